@@ -1,0 +1,1 @@
+"""The `oneturn` command: runner, reports, fuzzer and wire gate."""

@@ -1,0 +1,3 @@
+from oneturn_conformance.cli import main
+
+main(prog_name="oneturn")

@@ -1,0 +1,5 @@
+from oneturn_conformance.result import Result
+
+
+def show(result: Result) -> None:
+    print(result)
