@@ -12,7 +12,13 @@ EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run"]
 RowStatus = Literal["passed", "failed", "warned", "known failures", "partial", "not run", "not claimed"]
 Verdict = Literal["conforms", "partial", "known failures", "fails", "not judged"]
 
-EXIT_CODES: dict[Verdict, int] = {"conforms": 0, "partial": 0, "known failures": 0, "fails": 1, "not judged": 2}
+EXIT_CODES: dict[Verdict, int] = {
+    "conforms": 0,
+    "partial": 0,
+    "known failures": 0,
+    "fails": 1,
+    "not judged": 2,
+}
 
 
 @frozen

@@ -1,0 +1,82 @@
+"""The protocol's operations, answered by the reference."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import asdict
+
+import oneturn
+from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Request, Schema
+from oneturn_conformance import spec
+
+Json = Any
+
+
+def hello(protocol: int) -> Json:
+    if protocol != 1:
+        raise ValueError(f"protocol {protocol} is not known")
+    return {
+        "name": "oneturn",
+        "version": spec.VERSION,
+        "profiles": list(spec.PROFILES),
+        "wording": asdict(oneturn.WORDING),
+    }
+
+
+def ask(questions: list[str], **settings: Json) -> Json:
+    quarantine = Pass(**settings)
+    return [
+        asdict(request.settings)
+        | {
+            "messages": [asdict(message) for message in request.messages],
+            "tools": list(request.tools),
+            "thinking": request.thinking,
+        }
+        for request in map(quarantine.ask, questions)
+    ]
+
+
+def run_prediction(reply: Json, **given: Json) -> Json:
+    calls = []
+
+    def model(request: Request, schema: Schema) -> Answer:
+        calls.append({"prompt": request.question, "schema": schema})
+        if reply is None:
+            raise ConnectionError("the case says that the model fails")
+        return Answer(reply["answer"], reply["cost"])
+
+    outcome = oneturn.predict(model, Pass("stand-in", 1024), **_values(given))
+    return {"calls": calls, "prediction": _outcome(outcome) | {"cost": outcome.cost} if outcome else None}
+
+
+def _values(given: dict[str, Json]) -> dict[str, Any]:
+    values = dict(
+        given, pending=[Pending(**item | {"lesson": Lesson(**item["lesson"])}) for item in given["pending"]]
+    )
+    if "lessons" in given:
+        values["lessons"] = [Lesson(**lesson) for lesson in given["lessons"]]
+    return values
+
+
+def _outcome(outcome: Prediction | NoPrediction) -> Json:
+    if not outcome:
+        return None
+    return {
+        "applies": [asdict(applied) for applied in outcome.applies],
+        "resolved": [asdict(judged) | {"label": judged.label} for judged in outcome.resolved],
+    }
+
+
+OPERATIONS: dict[str, Callable[..., Json]] = {
+    "hello": hello,
+    "pass.ask": ask,
+    "text.clip": oneturn.clip,
+    "judge.section": lambda **given: oneturn.judge_section(**_values(given)),
+    "prompt.build": lambda **given: oneturn.build_prompt(**_values(given)),
+    "template.hash": oneturn.template_hash,
+    "answer.schema": oneturn.answer_schema,
+    "answer.parse": lambda answer, **ids: _outcome(oneturn.parse_answer(answer, **ids)),
+    "predict.run": run_prediction,
+    "timeout.read": oneturn.read_timeout,
+    "reply.read": lambda **given: _outcome(oneturn.read_reply(**given)),
+}
