@@ -1,0 +1,112 @@
+"""The wire gate for one pytest test, in process. Pytest loads this for every project, so imports wait."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from oneturn_conformance.wire.gate import Gate
+    from oneturn_conformance.wire.standin.server import Server
+
+NAME = "oneturn_wire"
+_SERVER: pytest.StashKey[Server] = pytest.StashKey()
+_JUDGED: pytest.StashKey[int] = pytest.StashKey()  # how many requests the test had sent when it passed
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        f"{NAME}(canary=(), strict=False, bad_first=False, reply=None): "
+        "fail unless the test's model requests are quarantined",
+    )
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The mark alone is enough, and the gate comes before any fixture that makes a client."""
+    for item in items:
+        if isinstance(item, pytest.Function) and (item.get_closest_marker(NAME) or NAME in item.fixturenames):
+            item.fixturenames = [NAME, *(name for name in item.fixturenames if name != NAME)]
+
+
+@pytest.fixture(scope="session")
+def _oneturn_server() -> Iterator[Server]:
+    """One address for the whole session, since programs keep their clients."""
+    from oneturn_conformance.wire.standin.server import Server
+
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture(name=NAME)
+def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterator[str]:
+    """Points model clients at a stand-in server, and judges the test's requests. Gives the server's URL."""
+    from oneturn_conformance.wire.environment import redirect
+
+    server, item = _oneturn_server, request.node
+    mark = item.get_closest_marker(NAME)
+    try:
+        gate = _build_gate(*mark.args, **mark.kwargs) if mark else _build_gate()
+    except (TypeError, ValueError) as error:
+        raise pytest.fail.Exception(f"{NAME}: {error}", pytrace=False) from None
+    server.gate = gate
+    item.stash[_SERVER] = server
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in redirect(server.url, os.environ).items():
+            patch.setenv(name, value)
+        yield server.url
+    try:
+        server.settle()
+        if item.stash.get(_JUDGED, gate.number) != gate.number:  # other fixtures sent more as they ended
+            _enforce(item, warn=False)
+    finally:
+        server.gate = None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """Judging here makes a breach a failed test, where judging in the fixture would make it an error."""
+    yield
+    if _SERVER in item.stash:
+        item.stash[_SERVER].settle()
+        _enforce(item, warn=True)
+
+
+def _build_gate(
+    *,
+    canary: str | Sequence[str] = (),
+    strict: bool = False,
+    bad_first: bool = False,
+    reply: str | Path | None = None,
+) -> Gate:
+    from oneturn_conformance.wire.gate import Gate
+    from oneturn_conformance.wire.judge import Judge
+    from oneturn_conformance.wire.standin.script import Script
+
+    judge = Judge([canary] if isinstance(canary, str) else canary, strict=strict)
+    return Gate(judge, Script(None if reply is None else Path(reply)), bad_first=bad_first)
+
+
+def _enforce(item: pytest.Item, *, warn: bool) -> None:
+    from oneturn_conformance.visible import visible
+
+    server = item.stash[_SERVER]
+    gate = server.gate
+    assert gate
+    result, sent = server.call(lambda: (gate.conclude(item.nodeid), gate.number))
+    findings = [
+        visible(
+            f"{entry.requirements[0]} {entry.id} at {entry.pointer or 'the body'}: {entry.message}. {entry.hint}"
+        )
+        for entry in result.entries
+    ]
+    if result.exit_code:
+        pytest.fail("\n".join([*findings, *map(visible, result.errors)]), pytrace=False)
+    item.stash[_JUDGED] = sent
+    for finding in findings if warn else ():
+        item.warn(pytest.PytestWarning(finding))
