@@ -1,0 +1,51 @@
+import * as oneturn from "./index.js";
+
+// The suite's inputs fit operations.schema.json, so each operation states its type and checks nothing.
+const operations: Record<string, (input: never) => unknown> = {
+  hello: () => ({
+    name: "oneturn-typescript",
+    version: "1.0.0",
+    profiles: ["pass", "consequence", "reply", "hardened"],
+    wording: oneturn.WORDING,
+  }),
+  "pass.ask": (input: oneturn.PassSettings & { questions: string[] }) =>
+    input.questions.map(oneturn.quarantine(input).ask),
+  "text.clip": (input: { text: string; limit: number }) => oneturn.clip(input.text, input.limit),
+  "judge.section": (input: { pending: oneturn.PendingItem[]; hardened?: boolean }) =>
+    oneturn.judgeSection(input.hardened ? input.pending.map(oneturn.hardenItem) : input.pending),
+  "prompt.build": oneturn.buildPrompt,
+  "template.hash": oneturn.templateHash,
+  "answer.schema": oneturn.answerSchema,
+  "answer.parse": (input: oneturn.KnownIds & { answer: string }) => oneturn.parseAnswer(input.answer, input),
+  "predict.run": async (input: oneturn.PromptInput & { reply: { answer: string; cost: number | null } | null }) => {
+    const calls: oneturn.Call[] = [];
+    const prediction = await oneturn.predict(input, async (call) => {
+      calls.push(call);
+      if (input.reply === null) throw new Error("the stand-in model fails");
+      return input.reply;
+    });
+    return { calls, prediction };
+  },
+  "timeout.read": (input: { value: string | null }) => oneturn.readTimeout(input.value),
+  "reply.read": (input: oneturn.Reply & oneturn.KnownIds & { untrusted: string }) =>
+    oneturn.readReply(input, input.untrusted, input),
+};
+
+async function answer(line: string): Promise<object> {
+  const { id, op, input } = JSON.parse(line) as { id: unknown; op: string; input: never };
+  if (!Object.hasOwn(operations, op)) return { id, unsupported: `no operation ${op}` };
+  try {
+    return { id, output: await operations[op]!(input) };
+  } catch (error) {
+    return { id, error: String(error) };
+  }
+}
+
+// Lines end at LF alone (PROTO-1), and `readline` also splits at other breaks.
+let partial = "";
+for await (const chunk of process.stdin.setEncoding("utf8") as AsyncIterable<string>) {
+  const lines = chunk.split("\n");
+  lines[0] = partial + lines[0];
+  partial = lines.pop()!;
+  for (const line of lines) process.stdout.write(`${JSON.stringify(await answer(line))}\n`);
+}

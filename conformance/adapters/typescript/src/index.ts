@@ -1,0 +1,10 @@
+export { type Answer, type Applied, type Judged, type KnownIds, answerSchema, parseAnswer } from "./answer.js";
+export { hardenItem } from "./hardened.js";
+export * from "./judge.js";
+export type * from "./lessons.js";
+export * from "./pass.js";
+export * from "./prediction.js";
+export * from "./prompt.js";
+export * from "./reply.js";
+export { clip } from "./text.js";
+export { type Template, WORDING, templateHash } from "./wording.js";
