@@ -10,8 +10,8 @@ from oneturn.text import WHITE_SPACE
 # Unicode's mandatory breaks, and the three separators at which some programs also split lines.
 _BREAKS = r"\n-\r\x1c-\x1e\x85\u2028\u2029"
 _LINE_BREAK = re.compile(rf"\r\n|[{_BREAKS}]")
-_DECLARED = re.compile(rf"declared(?={WHITE_SPACE}*:)", re.IGNORECASE | re.ASCII)
-_UNSAFE_IN_ID = re.compile(rf"[{_BREAKS}\](]")
+_LABEL = re.compile(rf"(?<![a-z])(?:declared|lesson)(?={WHITE_SPACE}*:)", re.IGNORECASE | re.ASCII)
+_UNSAFE_IN_ID = re.compile(rf'[{_BREAKS}\]("\\]')
 
 
 def _quote(text: str) -> str:
@@ -20,7 +20,7 @@ def _quote(text: str) -> str:
 
 
 def _flatten(text: str) -> str:
-    return _DECLARED.sub(r'quoted "\g<0>"', _LINE_BREAK.sub(" ", text))
+    return _LABEL.sub(r'quoted "\g<0>"', _LINE_BREAK.sub(" ", text))
 
 
 def harden_work(work: str, limit: int) -> str:
