@@ -8,8 +8,7 @@ from attrs import asdict
 import oneturn
 from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Request, Schema
 from oneturn_conformance import spec
-
-Json = Any
+from oneturn_conformance.corpus import Json
 
 
 def hello(protocol: int) -> Json:

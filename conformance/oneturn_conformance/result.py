@@ -1,4 +1,4 @@
-"""What `run`, `wire` and `lint` found. Every report and the exit code are derived from this one value."""
+"""What a command found. Every report and the exit code are derived from this one value."""
 
 from typing import Literal
 
@@ -49,7 +49,7 @@ class Row:
 
 @frozen(kw_only=True)
 class Result:
-    command: Literal["run", "wire", "lint"]
+    command: Literal["run", "fuzz", "wire", "lint"]
     name: str  # the adapter, command or file that was judged
     version: str = ""
     strict: bool = False
@@ -60,6 +60,7 @@ class Result:
     notes: tuple[str, ...] = ()  # facts that do not bear on the verdict
     problems: tuple[str, ...] = ()  # reasons to fail that belong to no entry
     errors: tuple[str, ...] = ()  # reasons why nothing could be judged
+    found_case: str = ""  # JSON text: what `fuzz` found, as a case for the corpus
     spec_version: str = spec.VERSION
     corpus_digest: str = field(factory=spec.corpus_digest)
 

@@ -1,6 +1,8 @@
 """Makes foreign text safe to show: nothing in it can move a cursor, reorder a line or hide."""
 
+import json
 import re
+from unicodedata import category
 
 _BEYOND_ASCII = re.compile(r"[^ -~]")
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
@@ -14,8 +16,6 @@ def escape(character: str) -> str:
 
 
 def _show(match: re.Match[str]) -> str:
-    from unicodedata import category
-
     character = match[0]
     drawn = category(character)[0] in "LNPS" and character not in _BLANKS
     return character if drawn else escape(character)
@@ -29,3 +29,10 @@ def visible(text: str) -> str:
 def visible_lines(text: str) -> str:
     """As `visible`, but line feeds stay."""
     return "\n".join(map(visible, text.split("\n")))
+
+
+def visible_json(value: object, indent: int | None = 2) -> str:
+    """JSON that means the same, with the same characters written as escapes."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    hidden = {character for character in set(text) - {"\n"} if visible(character) != character}
+    return text.translate({ord(character): json.dumps(character)[1:-1] for character in hidden})

@@ -3,7 +3,8 @@ import sys
 
 import click
 
-from oneturn_conformance.operations import OPERATIONS, Json
+from oneturn_conformance.corpus import Json
+from oneturn_conformance.operations import OPERATIONS
 
 
 def answer(line: bytes) -> Json:

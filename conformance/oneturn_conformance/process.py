@@ -1,0 +1,151 @@
+"""A child process that trades a line for a line.
+
+No call blocks past its deadline, no stream can fill memory, and no process outlives the runner.
+"""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+LINE_LIMIT = 4 * 2**20
+STDERR_LIMIT = 16 * 2**20  # during one request
+STDERR_KEPT = 2000
+GRACE_SECONDS = 2
+
+
+class Fault(Exception):
+    """The adapter broke the protocol. The message says what to fix."""
+
+    stderr = ""
+
+
+class Process:
+    def __init__(self, command: Sequence[str]) -> None:
+        # The guard leads the adapter's process group, and kills it when our end of its pipe closes.
+        # That happens however we end, SIGKILL included, which no signal handler could promise.
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", "read line; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
+        )
+        pipe = subprocess.PIPE
+        try:
+            self._child = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=self._guard.pid
+            )
+        except OSError as error:
+            self._guard.communicate()
+            raise Fault(f"Cannot start {command[0]!r}: {error.strerror}.") from None
+        assert self._child.stdin and self._child.stdout and self._child.stderr  # noqa: PT018
+        self._stdin, self._stdout, self._stderr = self._child.stdin, self._child.stdout, self._child.stderr
+        os.set_blocking(self._stdin.fileno(), False)
+        os.set_blocking(self._stderr.fileno(), False)
+        self._selector = selectors.PollSelector()
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self._unsent = bytearray()
+        self._received = bytearray()
+        self._stderr_tail = b""
+        self._stderr_bytes = 0
+
+    def exchange(self, line: bytes, timeout: float) -> bytes:
+        deadline = time.monotonic() + timeout
+        self._stderr_bytes = 0
+        self._unsent += line
+        self._send()
+        while (end := self._received.find(b"\n", 0, LINE_LIMIT + 1)) < 0:
+            if len(self._received) > LINE_LIMIT:
+                raise Fault(
+                    "The adapter wrote over 4 MiB with no line feed. End each answer with one (PROTO-2)."
+                )
+            if self._stderr_bytes > STDERR_LIMIT:
+                raise Fault(
+                    "The adapter flooded stderr with over 16 MiB for one request. Look for a loop that logs."
+                )
+            if time.monotonic() >= deadline:
+                raise self._silence(timeout)
+            if not self._pump(deadline):
+                raise self._death()
+        answer = bytes(self._received[:end])
+        del self._received[: end + 1]
+        return answer
+
+    def finish(self) -> str:
+        """Ends the input and waits a little. Returns what was amiss, if anything."""
+        if self._stdin in self._selector.get_map():
+            self._selector.unregister(self._stdin)
+        self._stdin.close()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while not self._received and self._pump(deadline):
+            if time.monotonic() >= deadline:
+                return "The adapter, or a child of it, kept running at the end of its input and was killed."
+        return "The adapter wrote to stdout after its last answer." if self._received else ""
+
+    def kill(self) -> str:
+        """Ends the whole process group. Returns the end of its stderr."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._guard.pid, signal.SIGKILL)
+        self._child.kill()  # it may have left the group
+        self._child.wait()
+        self._guard.communicate()
+        self._read_stderr()
+        for stream in (self._stdin, self._stdout, self._stderr):
+            stream.close()
+        return self._stderr_tail.decode(errors="backslashreplace")
+
+    def _pump(self, deadline: float) -> bool:
+        """Moves what bytes can be moved. False once stdout has closed."""
+        for key, _ in self._selector.select(min(deadline - time.monotonic(), 60)):
+            if key.fileobj is self._stdin:
+                self._send()
+            elif key.fileobj is self._stderr:
+                if self._read_stderr() == b"":
+                    self._selector.unregister(self._stderr)
+            elif chunk := self._stdout.read(2**16):
+                self._received += chunk
+            else:
+                return False
+        return True
+
+    def _send(self) -> None:
+        try:
+            del self._unsent[: self._stdin.write(self._unsent) or 0]
+        except BrokenPipeError:
+            self._unsent.clear()  # the end of stdout will tell why
+        waiting = self._stdin.fileno() in self._selector.get_map()
+        if self._unsent and not waiting:
+            self._selector.register(self._stdin, selectors.EVENT_WRITE)
+        elif waiting and not self._unsent:
+            self._selector.unregister(self._stdin)
+
+    def _read_stderr(self) -> bytes | None:
+        chunk = self._stderr.read(2**16)
+        if chunk:
+            self._stderr_bytes += len(chunk)
+            self._stderr_tail = (self._stderr_tail + chunk)[-STDERR_KEPT:]
+        return chunk
+
+    def _silence(self, timeout: float) -> Fault:
+        if self._child.poll() is not None:  # a child of its own holds the pipe open
+            return self._death()
+        if self._received:
+            return Fault(
+                f"The adapter began a line and did not end it in {timeout:g} s. Add a line feed (PROTO-1)."
+            )
+        return Fault(
+            f"The adapter gave no answer in {timeout:g} s. Answer each line as it comes and flush stdout "
+            "(PROTO-1), or raise --timeout."
+        )
+
+    def _death(self) -> Fault:
+        try:
+            code = self._child.wait(0.5)
+        except subprocess.TimeoutExpired:
+            return Fault("The adapter closed stdout. Keep it open until the end of input (PROTO-1).")
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        return Fault(
+            f"The adapter {how} before it finished an answer. If it starts when run by hand, have it read "
+            'until the end of input and answer a failure with "error" (PROTO-1).'
+        )

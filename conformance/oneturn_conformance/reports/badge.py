@@ -1,0 +1,18 @@
+"""An SVG badge. It is green only for a whole run with no failure, and then names the profiles."""
+
+from oneturn_conformance.reports import summary
+from oneturn_conformance.reports.templating import fill
+from oneturn_conformance.result import Result
+
+_FILLS = {"green": "#1a7f37", "yellow": "#9a6700", "red": "#cf222e"}
+
+
+def render(result: Result) -> str:
+    conforms = result.verdict == "conforms"
+    return fill(
+        "badge.svg",
+        result=result,
+        label=f"oneturn {result.spec_version} ({result.corpus_digest[:8]})",
+        message=f"conforms: {', '.join(summary.claimed(result))}" if conforms else result.verdict,
+        colour=_FILLS[summary.COLOURS[result.verdict]],
+    )

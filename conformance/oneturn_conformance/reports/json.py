@@ -1,0 +1,51 @@
+"""The full result, as spec/schemas/result.schema.json describes it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, fields_dict
+
+from oneturn_conformance import spec
+from oneturn_conformance.files import BadFile, read_text
+from oneturn_conformance.result import Entry, Result, Row
+
+FORMAT = 1
+SIZE_LIMIT = 16 * 2**20
+
+
+def render(result: Result) -> str:
+    head = {"format": FORMAT, "verdict": result.verdict, "exit_code": result.exit_code}
+    return json.dumps(head | asdict(result), indent=1) + "\n"
+
+
+def load(path: Path) -> Result:
+    from jsonschema import Draft202012Validator
+
+    validator = Draft202012Validator(json.loads((spec.SCHEMAS / "result.schema.json").read_bytes()))
+    try:
+        data = json.loads(read_text(path, SIZE_LIMIT))
+        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+            raise BadFile(f"{path}: its format, {data['format']}, needs a later release of oneturn.")
+        error = next(validator.iter_errors(data), None)
+    except json.JSONDecodeError as bad:
+        raise BadFile(f"{path}, line {bad.lineno}: not JSON: {bad.msg}.") from None
+    except (RecursionError, ValueError):
+        raise BadFile(
+            f"{path}: not a oneturn result: it nests too deeply, or holds an endless number."
+        ) from None
+    if error:
+        raise BadFile(f"{path}: not a oneturn result: at {error.json_path}, {error.message[:200]}.")
+    parts = {"profiles": Row, "requirements": Row, "entries": Entry}
+    result: Result = _build(
+        Result, data | {key: [_build(kind, i) for i in data[key]] for key, kind in parts.items()}
+    )
+    if result.verdict != data["verdict"]:
+        raise BadFile(f"{path}: it says {data['verdict']!r}, but its entries give {result.verdict!r}.")
+    return result
+
+
+def _build(kind: Any, data: dict[str, Any]) -> Any:
+    return kind(
+        **{key: tuple(data[key]) if isinstance(data[key], list) else data[key] for key in fields_dict(kind)}
+    )

@@ -1,0 +1,105 @@
+"""The words that every report shares, so that no format can say something kinder than another."""
+
+from oneturn_conformance import spec
+from oneturn_conformance.result import Entry, EntryStatus, Result, Row
+
+# Least urgent first, since a terminal shows the end.
+_SECTIONS: dict[EntryStatus, str] = {
+    "known": "Known failures",
+    "warned": "Warnings (they fail under --strict)",
+    "stale": "Stale lines in the known-failures file",
+    "failed": "Failures",
+}
+FOUND_CASE = "As a case for the corpus, citing each requirement that may be the broken one:"
+COLOURS = {
+    "conforms": "green",
+    "passed": "green",
+    "fails": "red",
+    "failed": "red",
+    "stale": "red",
+    "not judged": "red",
+    "warned": "yellow",
+    "known": "yellow",
+    "known failures": "yellow",
+    "partial": "yellow",
+    "not run": "grey",
+    "not claimed": "grey",
+}
+
+
+def subject(result: Result) -> str:
+    return f"{result.name} {result.version}".strip()
+
+
+def provenance(result: Result) -> str:
+    return f"spec {result.spec_version}, corpus {result.corpus_digest}"
+
+
+def count(result: Result, status: EntryStatus) -> int:
+    return sum(entry.status == status for entry in result.entries)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def claimed(result: Result) -> list[str]:
+    return [row.name for row in result.profiles if row.status != "not claimed"]
+
+
+def headline(result: Result) -> str:
+    """The verdict as one sentence, with no foreign text in it."""
+    warnings = f", with {plural(count(result, 'warned'), 'warning')}" if count(result, "warned") else ""
+    match result.verdict:
+        case "conforms":
+            how = " strictly" if result.strict else ""
+            return f"Conforms{how}: {', '.join(claimed(result))}{warnings}."
+        case "partial" if result.command == "fuzz":
+            return "No difference found. That is not a claim of conformance: run the corpus for one."
+        case "partial":
+            return f"Partial run: no failure in the selection{warnings}. That is not full conformance."
+        case "known failures":
+            known = plural(count(result, "known"), "known failure")
+            where = " in the selection" if result.partial else ""
+            return f"No new failure{where}, but {known}. That is not full conformance."
+        case "not judged":
+            return "Nothing could be judged."
+    kinds: list[tuple[EntryStatus, str]] = [("failed", "failure"), ("stale", "stale known failure")]
+    reasons = [plural(count(result, status), noun) for status, noun in kinds if count(result, status)]
+    levels = {each.level for entry in result.entries if entry.status == "failed" for each in cited(entry)}
+    how = " strictly" if result.strict and levels == {"SHOULD"} and not result.problems else ""
+    return f"Does not conform{how}: {', '.join(reasons)}." if reasons else "Does not conform."
+
+
+def sections(result: Result) -> list[tuple[EntryStatus, str, list[Entry]]]:
+    """The entries that need a look, under their headings."""
+    titles = dict(_SECTIONS)
+    if count(result, "known"):
+        titles["failed"] = "New failures"
+    found = [
+        (status, title, [e for e in result.entries if e.status == status]) for status, title in titles.items()
+    ]
+    return [section for section in found if section[2]]
+
+
+def score(row: Row) -> str:
+    total = row.passed + row.failed + row.not_run
+    return f"{row.passed:,} of {total:,}" if total else ""
+
+
+def unit(result: Result) -> str:
+    return {"run": "cases", "fuzz": "inputs"}.get(result.command, "requests")
+
+
+def hint_label(result: Result) -> str:
+    return "Fix" if result.command in ("wire", "lint") else "Catches"
+
+
+def cited(entry: Entry) -> list[spec.Requirement]:
+    known = spec.requirements()
+    return [known[id] for id in entry.requirements if id in known]
+
+
+def place(entry: Entry) -> str:
+    at = f" at {entry.pointer}" if entry.pointer and not entry.detail else ""
+    return f"{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

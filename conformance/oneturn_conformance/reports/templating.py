@@ -1,0 +1,23 @@
+"""Jinja, set up so that a template cannot forget to escape."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from oneturn_conformance import spec
+from oneturn_conformance.reports import summary
+from oneturn_conformance.visible import visible_lines
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("oneturn_conformance.reports"),
+    autoescape=True,
+    finalize=lambda value: visible_lines(str(value)),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def fill(template: str, **values: object) -> str:
+    return _ENVIRONMENT.get_template(template).render(
+        summary=summary, requirements=spec.requirements(), **values
+    )
