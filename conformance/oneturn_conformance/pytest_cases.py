@@ -1,0 +1,96 @@
+"""The corpus as pytest items, which share one adapter process."""
+
+import math
+import shlex
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import pytest
+
+from oneturn_conformance import known_failures, spec
+from oneturn_conformance.checker import Checker
+from oneturn_conformance.corpus import Case, Selection
+from oneturn_conformance.files import BadFile
+from oneturn_conformance.process import Fault
+from oneturn_conformance.protocol import Adapter
+from oneturn_conformance.reports import summary, terminal
+from oneturn_conformance.result import Entry
+from oneturn_conformance.runner import no_hello, unclaimed
+from oneturn_conformance.visible import visible, visible_lines
+
+
+class Cases:
+    """The plugin proper."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        options = config.option
+        try:
+            if not (command := shlex.split(options.oneturn_adapter)):
+                raise ValueError("--oneturn-adapter is empty.")
+            if not 0 < options.oneturn_timeout < math.inf:
+                raise ValueError("--oneturn-timeout must be above 0.")
+            path = options.oneturn_known_failures
+            self.known = known_failures.read(Path(path)) if path else known_failures.KnownFailures()
+            adapter = Adapter(command, options.oneturn_timeout)
+            config.add_cleanup(adapter.__exit__)
+            self.checker = Checker(adapter, strict=options.oneturn_strict, known=self.known.ids)
+        except Fault as fault:
+            raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None
+        except (BadFile, ValueError) as error:
+            raise pytest.UsageError(visible(f"oneturn: {error}")) from None
+        self.problems = unclaimed(self.checker.hello, options.oneturn_require)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result.append(Corpus.from_parent(collector, name="oneturn", nodeid="oneturn", cases=self))
+        return report
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        hello = self.checker.hello
+        absent = ", ".join(name for name in spec.PROFILES if name not in hello.profiles) or "none"
+        terminalreporter.write_line(f"oneturn: spec {spec.VERSION}, corpus {spec.corpus_digest()}")
+        terminalreporter.write_line(f"oneturn: {visible(hello.name)}; profiles not claimed: {absent}")
+
+
+class Corpus(pytest.Collector):
+    def __init__(self, *, cases: Cases, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.cases = cases
+
+    def collect(self) -> Iterator[pytest.Item]:
+        # An unclaimed profile gets no items: skipped ones would let `-k` pass with nothing checked.
+        checker = self.cases.checker
+        for case in Selection().choose(checker.hello.profiles):
+            yield self._item(case, partial(checker.check, case))
+        problems = [Entry("required-profile", "failed", "", (), text) for text in self.cases.problems]
+        for entry in (*self.cases.known.vanished(), *problems):
+            yield CaseItem.from_parent(self, name=entry.id, judge=partial(lambda same: same, entry))
+
+    def _item(self, case: Case, judge: Callable[[], Entry]) -> pytest.Item:
+        item = CaseItem.from_parent(self, name=case.id, judge=judge)
+        item.extra_keyword_matches.update([case.profile, *case.requirements])
+        return item
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, judge: Callable[[], Entry], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.judge = judge
+
+    def runtest(self) -> None:
+        entry = self.judge()
+        if entry.status in ("known", "warned"):
+            pytest.xfail("a known failure" if entry.status == "known" else "a SHOULD that is not met")
+        if entry.status != "passed":
+            stated = map(terminal.state, summary.cited(entry)) if entry.status == "failed" else ()
+            pytest.fail(click.unstyle("\n".join([*stated, *terminal.describe(entry)])), pytrace=False)
+
+    def reportinfo(self) -> tuple[str, None, str]:
+        return str(self.path), None, self.name
