@@ -49,9 +49,10 @@ def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterat
     from oneturn_conformance.wire.environment import redirect
 
     server, item = _oneturn_server, request.node
-    mark = item.get_closest_marker(NAME)
+    marks = list(item.iter_markers(NAME))[::-1]  # a test's own options go over its module's
     try:
-        gate = _build_gate(*mark.args, **mark.kwargs) if mark else _build_gate()
+        options = {name: value for mark in marks for name, value in mark.kwargs.items()}
+        gate = _build_gate(*(value for mark in marks for value in mark.args), **options)
     except (TypeError, ValueError) as error:
         raise pytest.fail.Exception(f"{NAME}: {error}", pytrace=False) from None
     server.gate = gate
@@ -99,12 +100,10 @@ def _enforce(item: pytest.Item, *, warn: bool) -> None:
     gate = server.gate
     assert gate
     result, sent = server.call(lambda: (gate.conclude(item.nodeid), gate.number))
-    findings = [
-        visible(
-            f"{entry.requirements[0]} {entry.id} at {entry.pointer or 'the body'}: {entry.message}. {entry.hint}"
-        )
-        for entry in result.entries
-    ]
+    findings = []
+    for entry in result.entries:
+        place = f"{entry.id} at {entry.pointer}" if entry.pointer else entry.id
+        findings.append(visible(f"{entry.requirements[0]} {place}: {entry.message}. {entry.hint}"))
     if result.exit_code:
         pytest.fail("\n".join([*findings, *map(visible, result.errors)]), pytrace=False)
     item.stash[_JUDGED] = sent

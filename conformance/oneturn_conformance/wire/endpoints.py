@@ -24,7 +24,7 @@ _ENDPOINTS: tuple[tuple[str, Endpoint], ...] = (
     (r"/(embeddings|moderations|messages/count_tokens|responses/input_tokens)", "look-up"),
     (r":(countTokens|computeTokens|embedContent|batchEmbedContents)", "look-up"),
     (r"/api/(embed|ps|pull|show|tags|version)", "look-up"),
-    (r"/models(/[^/:]+)?", "look-up"),
+    (r"^/|/health|/models(/[^/:]+)?", "look-up"),
     (r"/responses/resp_[^/]+(/cancel|/input_items)?", "look-up"),
     (r"/conversations(/[^/:]+(/items)?)?", "storage"),
     (r"/(cachedContents|files)(/[^/:]+)?", "storage"),
@@ -41,4 +41,4 @@ def clean_path(target: str) -> str:
 @lru_cache(1024)
 def classify(target: str) -> Endpoint:
     path = clean_path(target)
-    return next((kind for pattern, kind in _ENDPOINTS if re.search(rf"{pattern}\Z", path)), "unknown")
+    return next((kind for pattern, kind in _ENDPOINTS if re.search(rf"({pattern})\Z", path)), "unknown")

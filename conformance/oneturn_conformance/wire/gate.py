@@ -31,7 +31,10 @@ class Gate:
     def look_up(self, url: str, target: str) -> Reply:
         """A request with no body that only reads or deletes. It sends no text, so it is not recorded."""
         self.judge.harmless += 1
-        return lookups.look_up(url, clean_path(target), None)
+        path = clean_path(target)
+        if classify(path) == "unknown":
+            return lookups.refuse(404, "there is nothing at this path")
+        return lookups.look_up(url, path, None)
 
     def refuse(self, target: str, cause: str) -> Reply:
         path = clean_path(target)[:PATH_LIMIT]
@@ -85,7 +88,8 @@ class Gate:
 
     def _answer(self, dialect: Dialect, body: Json, carried: Sequence[str] | None) -> Answer:
         wish = read_wish(dialect, body)
-        if self._bad_first and carried is not None and self._spoil(carried or [""], wish.schema is not None):
+        markers = (carried or ()) if self.judge.markers.texts or carried is None else [""]
+        if self._bad_first and self._spoil(markers, wish.schema is not None):
             return wish.answer_badly()
         if carried is None and not body.get(dialect.turns):
             return Answer()  # Ollama is only loading the model

@@ -142,7 +142,8 @@ class Judge:
     ) -> Result:
         """`unfinished` says why the run is incomplete. That rules out a pass; a violation stands."""
         tally = self.tally
-        missing = self._list_missing(command)
+        # Missing evidence is no news when the input itself could not be read.
+        missing = [] if errors else self._list_missing(command)
         failed = tally.count_failed() > 0 and not missing
         reasons = (unfinished,) if unfinished else ()
         errors = (*errors, *(() if failed else reasons), *missing)

@@ -14,7 +14,7 @@ class Markers:
         for text in self.texts:
             if not text.strip():
                 raise ValueError("a canary must not be blank: is a variable unset?")
-            if not text.isprintable() and any("\ud800" <= character <= "\udfff" for character in text):
+            if any("\ud800" <= character <= "\udfff" for character in text):
                 raise ValueError("a canary must be valid Unicode")
         # Values are searched as orjson writes them, which gives each character one spelling.
         # The further forms are for JSON inside a string, such as a tool's result.

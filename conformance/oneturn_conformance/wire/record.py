@@ -13,9 +13,9 @@ ERRORS_SHOWN = 10
 
 # Headers and queries are never recorded, but a body can hold the credentials of a remote tool.
 _SECRET_KEY = re.compile(
-    r"(authorization|api[-_]?key(string)?|credential|password|secret|token|headers)\Z", re.I
+    r"(authorization|api[-_]?key(string)?|connection_string|credential|password|secret|token)\Z", re.I
 )
-_URL_KEY = re.compile(r"ur[il]\Z", re.I)
+_SECRET_GROUPS = ("authentication", "credentials", "headers")  # every string in them
 _URL_SECRETS = re.compile(r"\A(https?://)(?:[^/?]*@)?([^?]*).*", re.S)
 
 
@@ -32,16 +32,15 @@ def format_refusal(path: str, cause: str) -> bytes:
 
 def _redact(value: Json, key: str, markers: Markers) -> Json:
     if type(value) is dict:
-        return {
-            name: _redact(item, key if key == "headers" else name, markers) for name, item in value.items()
-        }
+        secret = key in _SECRET_GROUPS
+        return {name: _redact(item, key if secret else name[-40:], markers) for name, item in value.items()}
     if type(value) is list:
         return [_redact(item, key, markers) for item in value]
     if type(value) is not str or not value:
         return value
-    if _SECRET_KEY.search(key):
+    if key in _SECRET_GROUPS or _SECRET_KEY.search(key):
         kept = "[redacted]"
-    elif _URL_KEY.search(key):
+    elif key.lower().endswith(("url", "uri")):
         kept = _URL_SECRETS.sub(r"\1\2", value)
     else:
         return value

@@ -102,7 +102,7 @@ def _list_functions(body: Json) -> Iterator[tuple[str, Json]]:
 
 def _choose_tool(dialect: Dialect, body: Json, names: list[str], has_schema: bool) -> str:
     """A tool is called only if the request insists, or it is the output tool: others do real work."""
-    chosen = _flatten(_look(body, _NAMING + _ALLOWING))
+    chosen = {name for name in _flatten(_look(body, _NAMING + _ALLOWING)) if type(name) is str}
     names = [name for name in names if name in chosen] or names
     modes = _look(body, _FORCING)
     *library_names, class_name = (pattern for pattern, _ in OUTPUT_TOOLS)

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from oneturn_conformance.wire.rules import Json
 from oneturn_conformance.wire.standin.pattern import LONGEST, match_pattern
 
-STEPS = 20_000
+STEPS = 5_000
 DEPTH = 60
 _FORMATS = {
     "date": "2000-01-01",
@@ -168,9 +168,10 @@ def _fit_number(schema: Json, whole: bool, nth: int) -> int | float:
         last -= 1
     count = (1 if first is None else max(1, first)) + nth
     if last is not None and count > last:
-        count = last - (nth if last < 1 else count - last)
-        count = last if first is not None and count < first else count
-    value = (max(lows) + min(highs)) / 2 if first is not None and count < first else count * step
+        count = last - nth  # downwards, past the values already used
+    value = count * step
+    if first is not None and last is not None and count < first:
+        value = first * step if first <= last else (max(lows) + min(highs)) / 2
     return int(value) if value.denominator == 1 and abs(value) < 2**63 else float(value)
 
 

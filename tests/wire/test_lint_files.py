@@ -1,0 +1,163 @@
+import tracemalloc
+from codecs import BOM_UTF8
+from io import BytesIO
+
+import pytest
+from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
+
+from oneturn_conformance.wire import judge as judge_module
+from oneturn_conformance.wire.judge import Judge
+from oneturn_conformance.wire.record import judge_record
+
+GOOD = line(chat())
+BAD = line(chat(tools=[tool()]))
+
+
+def with_body(text):
+    return f'{{"path": "{CHAT}", "body": {text}}}\n'.encode()
+
+
+def test_a_finding_gives_its_line_requirement_pointer_and_fix(tmp_path):
+    result = lint(tmp_path, GOOD + line(chat(tools=[tool("final_result")])) * 2)
+    (entry,) = result["entries"]
+    assert (entry["id"], entry["requirements"], entry["count"]) == (f"line 2 {CHAT}", ["WIRE-1"], 2)
+    assert all(text in result["output"] for text in ("line 2", "WIRE-1", "/tools", "NativeOutput"))
+    rows = {row["name"]: (row["status"], row["passed"], row["failed"]) for row in result["requirements"]}
+    assert rows["WIRE-1"] == ("failed", 1, 2)
+    assert rows["WIRE-2"] == ("passed", 3, 0)
+    assert rows["WIRE-5"] == ("not run", 0, 0)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        BOM_UTF8 + GOOD + BAD,
+        (GOOD + BAD).replace(b"\n", b"\r\n"),
+        GOOD + BAD[:-1],
+        b"\n" + BAD + b" \r\n" + GOOD,
+    ],
+    ids=["BOM", "CRLF", "no last line end", "blank lines"],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content, tmp_path):
+    assert lint(tmp_path, content) == lint(tmp_path, GOOD + BAD)
+
+
+def test_standard_input_is_read(tmp_path):
+    assert invoke(tmp_path, "lint", "-", input=BAD)["exit_code"] == 1
+
+
+@pytest.mark.requirement("WIRE-11", "WIRE-12")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        pytest.param(GOOD[:-20] + b"\n", "not JSON", id="truncated"),
+        pytest.param(with_body("[" * 100_000 + "]" * 100_000), "nested deeper", id="very deep"),
+        pytest.param(with_body("[" * 300 + "]" * 300), "nested deeper", id="deep"),
+        pytest.param(with_body('{"tools": [1], "tools": []}'), '"tools" occurs twice', id="duplicate"),
+        pytest.param(with_body(r'{"a": 1, "\u0061": "\u003A"}'), '"a" occurs twice', id="hidden duplicate"),
+        pytest.param(with_body('{"n": NaN}'), "not JSON", id="NaN"),
+        pytest.param(b'{"path": "\xff"}\n', "UTF-8", id="not UTF-8"),
+        pytest.param(b"[]\n", '"path"', id="array"),
+        pytest.param(b'{"url": "/v1/responses"}\n', '"path"', id="no path"),
+        pytest.param(line({}, "/" * 3000), "longer than", id="long path"),
+    ],
+)
+def test_a_bad_line_is_an_error_and_the_rest_is_still_judged(content, cause, tmp_path):
+    result = lint(tmp_path, GOOD + content + BAD)
+    (error,) = result["errors"]
+    assert result["exit_code"] == 2
+    assert "requests.jsonl, line 2: " in error
+    assert cause in error
+    assert [entry["id"] for entry in result["entries"]] == [f"line 3 {CHAT}"]
+
+
+def test_the_stated_depth_is_the_limit(tmp_path):
+    def nest(levels):
+        return with_body(
+            '{"messages": [{"role": "user"}], "metadata": ' + "[" * levels + "1" + "]" * levels + "}"
+        )
+
+    assert lint(tmp_path, nest(252), "--canary", "user")["exit_code"] == 0
+    assert "254 levels" in lint(tmp_path, nest(253))["errors"][0]
+
+
+def test_a_line_of_100_mb_is_refused_and_line_numbers_stay_right(tmp_path):
+    result = lint(tmp_path, GOOD + with_body(f'"{"x" * 100_000_000}"') + BAD)
+    (tmp_path / "requests.jsonl").unlink()
+    assert result["errors"][0].endswith("line 2: larger than the limit of 50 MiB")
+    assert [entry["id"] for entry in result["entries"]] == [f"line 3 {CHAT}"]
+
+
+def test_an_escaped_colon_is_no_duplicate(tmp_path):
+    assert lint(tmp_path, GOOD.replace(b"Subject:", rb"Subject\u003a"))["exit_code"] == 0
+
+
+def test_a_marker_is_found_through_json_escapes(tmp_path):
+    hidden = line(chat(MARKER, tools=[tool()])).replace(b"CANARY-", rb"\u0043ANARY\u002d")
+    assert lint(tmp_path, line(chat(MARKER)) + hidden, "--canary", MARKER)["exit_code"] == 1
+
+
+def test_a_marker_outside_the_body_is_not_seen(tmp_path):
+    assert lint(tmp_path, line(chat(), name=MARKER), "--canary", MARKER)["exit_code"] == 2
+
+
+@pytest.mark.parametrize("marker", ["", " ", "\udcff"])
+def test_an_unusable_marker_is_refused(marker, tmp_path):
+    result = lint(tmp_path, GOOD, "--canary", marker)
+    assert (result["exit_code"], "a canary must" in result["output"]) == (2, True)
+
+
+def test_a_missing_file_replaces_an_earlier_report(tmp_path):
+    assert lint(tmp_path, GOOD)["verdict"] == "conforms"
+    result = invoke(tmp_path, "lint", tmp_path / "missing.jsonl")
+    assert result["verdict"] == "not judged"
+    assert len(result["errors"]) == 1
+    assert "missing.jsonl" in result["errors"][0]
+
+
+def test_a_report_never_overwrites_the_record(tmp_path):
+    assert lint(tmp_path, GOOD, "--html", tmp_path / "requests.jsonl")["exit_code"] == 2
+    assert (tmp_path / "requests.jsonl").read_bytes() == GOOD
+
+
+def test_a_flood_of_warnings_does_not_hide_a_violation(tmp_path):
+    result = lint(tmp_path, b"".join(line(chat(**{f"field{n}": 1})) for n in range(80)) + BAD)
+    assert (result["exit_code"], len(result["entries"])) == (1, 51)
+    assert "30 more findings are counted but not listed." in result["notes"]
+
+
+def test_a_flood_of_bad_lines_is_counted(tmp_path):
+    errors = lint(tmp_path, GOOD + b"x\n" * 25)["errors"]
+    assert len(errors) == 11
+    assert errors[-1].endswith("15 more lines could not be read")
+
+
+def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr(judge_module, "TRACED", 1)
+    requests = [
+        line({"input": "plan"}, "/v1/responses", answer_id="first"),
+        line({"input": MARKER}, "/v1/responses", answer_id="second"),
+        line({"input": "plan", "previous_response_id": "second"}, "/v1/responses"),
+    ]
+    assert lint(tmp_path, b"".join(requests), "--canary", MARKER)["exit_code"] == 1
+
+
+def test_memory_does_not_grow_with_the_file():
+    def measure(count):
+        file = BytesIO(b"".join(line(chat(tools=[tool(f"t{n}")], **{f"f{n}": 1})) for n in range(count)))
+        judge = Judge()
+        tracemalloc.start()
+        try:
+            judge_record(file, "", judge)
+            assert judge.held == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert measure(5000) < 2 * measure(200) + 50_000
+
+
+def test_text_from_a_request_cannot_drive_the_terminal(tmp_path):
+    output = lint(tmp_path, line(chat(tools=[tool("\x1b[2J\nConforms")])))["output"]
+    assert r"\u001b[2J\nConforms" in output
+    assert "\x1b" not in output

@@ -1,0 +1,74 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator, validate
+from wire_support import MARKER, lint
+
+from oneturn_conformance import spec
+from oneturn_conformance.wire import faults
+from oneturn_conformance.wire.gate import Gate
+from oneturn_conformance.wire.judge import Judge
+from oneturn_conformance.wire.standin.script import Script
+
+FILES = {path.name: json.loads(path.read_bytes()) for path in sorted((spec.CORPUS / "wire").glob("*.json"))}
+CASES = [case for content in FILES.values() for case in content["cases"]]
+REQUIREMENTS = {id: found for id, found in spec.requirements().items() if found.profile == "wire"}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_case_file_fits_its_schema(name):
+    schema = json.loads((spec.SCHEMAS / "wire-cases.schema.json").read_bytes())
+    validate(FILES[name], schema, Draft202012Validator)
+
+
+def test_cases_cite_every_requirement_and_no_other():
+    assert {id for case in CASES for id in case["requirements"]} == set(REQUIREMENTS)
+    assert len({case["id"] for case in CASES}) == len(CASES)
+
+
+def test_every_heading_of_the_section_is_read_as_a_requirement():
+    page = (spec.SPEC / "wire.md").read_text(encoding="utf-8")
+    assert re.findall(r"^### (\S+):", page, re.M) == list(REQUIREMENTS)
+    assert all(("MUST" in found.text) != ("SHOULD" in found.text) for found in REQUIREMENTS.values())
+
+
+def test_a_result_has_a_row_for_each_requirement_and_each_fault_has_a_requirement():
+    assert [row.name for row in Judge().conclude("lint", "").requirements] == list(REQUIREMENTS)
+    numbers = {fault.number for fault in vars(faults).values() if isinstance(fault, faults.Fault)}
+    assert {f"WIRE-{number}" for number in numbers} == set(REQUIREMENTS) - {"WIRE-12"}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_lint_judges_a_case_as_it_says(case, tmp_path):
+    content = "".join(f"{json.dumps(request)}\n" for request in case["requests"]).encode()
+    options = [f"--canary={marker}" for marker in case.get("markers", ())]
+    result = lint(tmp_path, content, *options)
+    found = sorted((entry["requirements"][0], entry["pointer"]) for entry in result["entries"])
+    assert found == sorted((finding["requirement"], finding["pointer"]) for finding in case["findings"])
+    assert result["exit_code"] == case["exit"]
+    assert lint(tmp_path, content, "--strict", *options)["exit_code"] == (case["exit"] or int(bool(found)))
+
+
+def list_places(value):
+    keys = value if type(value) is dict else range(len(value)) if type(value) is list else ()
+    return [place for key in keys for place in [(value, key), *list_places(value[key])]]
+
+
+REQUESTS = [request for case in CASES for request in case["requests"] if list_places(request["body"])]
+ODD = [None, True, 0, -1.5, "", "user", MARKER, [], [[]], [None], {}, [{}], {"type": []}, [{"role": {}}]]
+
+
+@settings(max_examples=1500, derandomize=True, database=None, deadline=None)
+@given(st.integers(0, len(REQUESTS) - 1), st.integers(0, 999), st.sampled_from(ODD), st.booleans())
+def test_a_value_of_any_type_anywhere_is_judged_and_answered(which, where, odd, marked):
+    request = json.loads(json.dumps(REQUESTS[which]))
+    places = list_places(request["body"])
+    holder, key = places[where % len(places)]
+    holder[key] = odd
+    gate = Gate(Judge([MARKER] if marked else []), Script(), bad_first=marked)
+    assert gate.handle("", request["path"], json.dumps(request["body"]).encode()).status in (200, 404)
+    judge = gate.judge
+    assert judge.held + judge.unmarked + judge.harmless + judge.stored + judge.unjudged == 1

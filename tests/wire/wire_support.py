@@ -1,0 +1,71 @@
+"""Requests, and ways to send them, for the tests of the wire gate."""
+
+import json
+from contextlib import contextmanager
+from http.client import HTTPConnection
+
+from click.testing import CliRunner
+
+from oneturn_conformance.cli import main
+from oneturn_conformance.wire.gate import Gate
+from oneturn_conformance.wire.judge import Judge
+from oneturn_conformance.wire.standin.script import Script
+from oneturn_conformance.wire.standin.server import Server
+
+MARKER = "CANARY-7f3a"
+CHAT = "/v1/chat/completions"
+SCHEMA = {
+    "type": "object",
+    "properties": {"topic": {"type": "string"}, "days": {"type": "integer"}},
+    "required": ["topic", "days"],
+}
+NATIVE = {"type": "json_schema", "json_schema": {"name": "Summary", "schema": SCHEMA}}
+
+
+def tool(name="send_mail"):
+    return {"type": "function", "function": {"name": name, "parameters": SCHEMA}}
+
+
+def chat(text="Subject: invoice", **fields):
+    return {"model": "small", "messages": [{"role": "user", "content": text}], **fields}
+
+
+def line(body, path=CHAT, **more):
+    return json.dumps({"path": path, "body": body, **more}).encode() + b"\n"
+
+
+def invoke(folder, command, *arguments, **options):
+    """Runs a command in this process. Gives its JSON report, with what it printed under "output"."""
+    report = folder / "result.json"
+    run = CliRunner().invoke(
+        main, [command, "--json", str(report), *map(str, arguments)], catch_exceptions=False, **options
+    )
+    result = json.loads(report.read_text() or "{}") if report.exists() else {}
+    assert result.get("exit_code", 2) == run.exit_code
+    return {**result, "exit_code": run.exit_code, "output": run.output}
+
+
+def lint(folder, content, *options):
+    (folder / "requests.jsonl").write_bytes(content)
+    return invoke(folder, "lint", folder / "requests.jsonl", *options)
+
+
+@contextmanager
+def serve(*markers, reply=None, **options):
+    with Server(Gate(Judge(markers), Script(reply), **options)) as server:
+        yield server
+
+
+def send(server, path, body, headers=(), method="POST"):
+    connection = HTTPConnection(server.url.removeprefix("http://"), timeout=30)
+    try:
+        connection.request(method, path, json.dumps(body) if type(body) is dict else body, dict(headers))
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+def ask(server, body):
+    """The message that answers a chat request."""
+    return json.loads(send(server, CHAT, body)[1])["choices"][0]["message"]
