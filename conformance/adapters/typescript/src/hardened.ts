@@ -3,8 +3,9 @@ import { SPACE, last } from "./text.js";
 
 const BREAK = String.raw`[\n-\r\x1c-\x1e\x85\u2028\u2029]`;
 const LINE_BREAK = new RegExp(String.raw`\r\n|${BREAK}`, "g");
-const UNSAFE_IN_ID = new RegExp(String.raw`${BREAK}|[\](]`, "g");
-const DECLARED = new RegExp(`declared(?=${SPACE}*:)`, "gi");
+const UNSAFE_IN_ID = new RegExp(String.raw`${BREAK}|[\]("\\]`, "g");
+// No `u` flag: with it, `i` would match the long s and the Kelvin sign as ASCII letters.
+const LABEL = new RegExp(`(?<![a-z])(?:declared|lesson)(?=${SPACE}*:)`, "gi");
 
 const quote = (text: string): string => text.replace(LINE_BREAK, "$&| ");
 
@@ -15,7 +16,7 @@ export function hardenWork(work: string): string {
 }
 
 /** HARD-3 */
-const inline = (text: string): string => text.replace(LINE_BREAK, " ").replace(DECLARED, 'quoted "$&"');
+const inline = (text: string): string => text.replace(LINE_BREAK, " ").replace(LABEL, 'quoted "$&"');
 
 /** HARD-4 */
 const escapeId = (id: string): string =>

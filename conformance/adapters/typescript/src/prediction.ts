@@ -30,12 +30,15 @@ export async function predict(
   const schema = answerSchema({ judging: input.pending.length > 0, graded: input.graded });
   const call = { prompt: buildPrompt(input), schema };
   const ids = { lessons: input.lessons.map(({ id }) => id), pending: input.pending.map(({ lesson }) => lesson.id) };
+  const due = performance.now() + seconds * 1000;
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
   // Raced as well as signalled, since a model may ignore the signal.
   const late = new Promise<never>((_, reject) => deadline.signal.addEventListener("abort", reject));
   try {
     const reply = await Promise.race([late, model(call, deadline.signal)]);
+    // A late reply can beat the timer: with a deadline of 0, or from a model that blocks the event loop.
+    if (performance.now() >= due) return null;
     const answer = parseAnswer(reply.answer, ids);
     return answer && { ...answer, cost: reply.cost ?? 0 };
   } catch {

@@ -1,5 +1,6 @@
 import { type Answer, type KnownIds, readAnswer } from "./answer.js";
 import { objectAt } from "./json.js";
+import type { PromptInput } from "./prompt.js";
 import { SPACE, contains, removeSpace } from "./text.js";
 
 export interface Reply {
@@ -19,7 +20,15 @@ function dropReasoning(text: string): string {
   return end ? text.slice(end.index + end[0].length) : "";
 }
 
-/** REPLY-1 to REPLY-5. `untrusted` is all of strangers' writing that the model was shown. */
+/** The prompt as it was sent, then the work, evidence and lessons as they were given. A model may quote either. */
+export function untrustedText(prompt: string, given: Pick<PromptInput, "work" | "lessons" | "pending">): string {
+  const evidence = given.pending.flatMap(({ before, after }) => [before, after]);
+  const lessons = [...given.lessons, ...given.pending.map(({ lesson }) => lesson)];
+  const texts = lessons.flatMap(({ id, question, situations, consequence }) => [id, question, ...situations, consequence]);
+  return [prompt, given.work, ...evidence, ...texts].join("\n");
+}
+
+/** REPLY-1 to REPLY-5. `untrusted` is all of strangers' writing that the model was shown: see `untrustedText`. */
 export function readReply(reply: Reply, untrusted: string, ids: KnownIds): Answer | null {
   if (reply.stop !== "end") return null;
   const text = dropReasoning(reply.text);
