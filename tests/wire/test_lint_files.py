@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
 
-from oneturn_conformance.wire import judge as judge_module
+from oneturn_conformance.wire import trail
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.record import judge_record
 
@@ -50,7 +50,8 @@ def test_standard_input_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        pytest.param(GOOD[:-20] + b"\n", "not JSON", id="truncated"),
+        pytest.param(GOOD[:-20] + b"\n", "cut short", id="truncated in a string"),
+        pytest.param(GOOD[:-2] + b"\r\n", "cut short", id="truncated at the end"),
         pytest.param(with_body("[" * 100_000 + "]" * 100_000), "nested deeper", id="very deep"),
         pytest.param(with_body("[" * 300 + "]" * 300), "nested deeper", id="deep"),
         pytest.param(with_body('{"tools": [1], "tools": []}'), '"tools" occurs twice', id="duplicate"),
@@ -133,7 +134,7 @@ def test_a_flood_of_bad_lines_is_counted(tmp_path):
 
 
 def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(judge_module, "TRACED", 1)
+    monkeypatch.setattr(trail, "REMEMBERED", 1)
     requests = [
         line({"input": "plan"}, "/v1/responses", answer_id="first"),
         line({"input": MARKER}, "/v1/responses", answer_id="second"),

@@ -166,6 +166,19 @@ def test_a_sample_fits_its_schema(schema):
     Draft202012Validator(wrapped, format_checker=FormatChecker()).validate(sample(wrapped))
 
 
+@pytest.mark.parametrize(
+    ("kind", "description", "value"),
+    [
+        ("integer", "Days left.\n\n{exclusiveMinimum: 5, maximum: 9}", 6),
+        ("string", "{pattern: ^[A-Z]{2,3}$, default: None}", "AA"),
+        ("array", "{minItems: 2}", ["sample", "1sample"]),
+        ("integer", "Not bounds: {minimum: 5}", 1),
+    ],
+)
+def test_bounds_that_an_sdk_moved_to_the_description_are_kept(kind, description, value):
+    assert sample({"type": kind, "description": description}) == value
+
+
 def test_geminis_spelling_of_a_schema_is_understood():
     schema = {"type": "ARRAY", "min_items": "2", "items": {"any_of": [{"type": "INTEGER"}]}}
     assert sample(schema) == [1, 2]

@@ -34,6 +34,8 @@ def parse(text: bytes) -> Json:
     except orjson.JSONDecodeError as error:
         if "depth limit" in error.msg:
             raise Unreadable(TOO_DEEP) from None
+        if error.pos >= len(error.doc.rstrip()) > 0:
+            raise Unreadable("not JSON: it is cut short, or goes on in the next line") from None
         raise Unreadable(f"not JSON: {error.msg} at character {error.pos + 1}") from None
     rewritten = write(value)
     # Parsers disagree on which of two equal keys counts. A dropped key takes its colon with it,

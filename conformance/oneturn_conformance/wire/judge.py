@@ -12,10 +12,10 @@ from oneturn_conformance.wire import faults
 from oneturn_conformance.wire.endpoints import classify, clean_path
 from oneturn_conformance.wire.faults import SUBJECT_LIMIT, Finding
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.rules import FRAME_ROLES, Dialect, Json, dig
+from oneturn_conformance.wire.rules import FRAME_ROLES, Dialect, Json
 from oneturn_conformance.wire.tally import Tally
+from oneturn_conformance.wire.trail import Trail
 
-TRACED = 10_000  # answer ids remembered
 _LOAD_FIELDS = frozenset(("model", "keep_alive", "options", "stream"))
 
 _NOTHING_SEEN = {
@@ -38,8 +38,7 @@ class Judge:
         self.stored = 0  # storage requests with a marker
         self.unjudged = 0
         self._seen: set[str] = set()
-        self._marked_answers: dict[int, bool] = {}
-        self._forgot_marked = False
+        self._trail = Trail()
 
     def see(self, number: int, path: str, body: Json, answer_id: Json = None) -> Sequence[str] | None:
         """Judges one request. If it was held, returns the markers that it carries."""
@@ -58,7 +57,7 @@ class Judge:
         carried: Sequence[str] = ()
         if self.markers.texts:
             carried = self.markers.find(body)
-            recalled = bool(endpoint.continues) and self._trace(endpoint, body, answer_id, carried, found)
+            recalled = self._trail.follow(endpoint.continues, body, answer_id, bool(carried), found)
             if not carried and not recalled:
                 self.unmarked += 1
                 if found:
@@ -91,9 +90,10 @@ class Judge:
             self.tally.add([(fault, "", clean_path(path)[:SUBJECT_LIMIT])], number, path)
         elif carried:
             self.stored += 1
-            pointer = self.markers.locate
             self.tally.add(
-                [(faults.MARKER_STORED, pointer(body, text), text) for text in carried], number, path
+                [(faults.MARKER_STORED, self.markers.locate(body, text), text) for text in carried],
+                number,
+                path,
             )
         else:
             self.harmless += 1
@@ -109,27 +109,6 @@ class Judge:
                 if type(turn) is dict and turn.get("role") in FRAME_ROLES:
                     for text in self.markers.find(turn):
                         found.append((faults.MARKED_FRAME, f"/{dialect.turns}/{index}", text))
-
-    def _trace(
-        self, dialect: Dialect, body: Json, answer_id: Json, carried: Sequence[str], found: list[Finding]
-    ) -> bool:
-        """Whether a marker reaches this request through an earlier one that the server kept."""
-        recalled = False
-        if dialect.continues[0] in body and (earlier := dig(body, *dialect.continues)):
-            marked = self._marked_answers.get(hash(str(earlier)))
-            recalled = self._forgot_marked if marked is None else marked
-            pointer = "/" + "/".join(dialect.continues)
-            if recalled:
-                found.append((faults.MARKER_RECALLED, pointer, ""))
-            elif marked is None and self._seen and not carried:
-                found.append((faults.UNTRACED, pointer, ""))
-        if answer_id is not None:
-            key = hash(str(answer_id))
-            if len(self._marked_answers) < TRACED or key in self._marked_answers:
-                self._marked_answers[key] = recalled or bool(carried)
-            elif recalled or carried:
-                self._forgot_marked = True  # from here on, an unknown id may be this one
-        return recalled
 
     def conclude(
         self,

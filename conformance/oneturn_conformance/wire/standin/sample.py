@@ -60,6 +60,7 @@ class _Sampler:
         if schema is False or self._steps > STEPS or len(inside) > DEPTH:
             raise _NoFit
         schema = {} if schema is True else {_camel_case(key): value for key, value in schema.items()}
+        schema = _read_description(schema.pop("description", None)) | schema
         if reference := schema.pop("$ref", None):
             if reference in inside:
                 raise _NoFit
@@ -140,6 +141,20 @@ class _Sampler:
 
 def _camel_case(key: str) -> str:
     return re.sub("_([a-z])", lambda letter: letter[1].upper(), key) if "_" in key else key
+
+
+def _read_description(text: Json) -> dict[str, Json]:
+    """Anthropic's SDK moves bounds to the end of the description, as {minimum: 2}, yet enforces them."""
+    last = text.rpartition("\n\n")[2] if type(text) is str else ""
+    if not (last.startswith("{") and last.endswith("}")):
+        return {}
+    bounds: dict[str, Json] = {}
+    for key, _, value in (pair.partition(": ") for pair in re.split(r", (?=[A-Za-z]+: )", last[1:-1])):
+        if key in ("pattern", "format"):
+            bounds[key] = value
+        elif re.fullmatch(r"-?\d{1,15}(\.\d+)?", value) and re.match("min|max|exclusive|multiple", key):
+            bounds[key] = float(value)
+    return bounds
 
 
 def _merge(first: Json, second: Json) -> Json:
