@@ -18,21 +18,20 @@ _DECLARATIONS = {True: " (declared: applies)", False: " (declared: skip)", None:
 
 
 def judge_section(pending: Sequence[Pending], *, hardened: bool = False, wording: Wording = WORDING) -> str:
+    return "\n".join(judge_lines(pending, hardened, wording))
+
+
+def judge_lines(pending: Sequence[Pending], hardened: bool, wording: Wording) -> list[str]:
     """JUDGE-3 to JUDGE-5: the judge text, then each run of equal evidence with its lessons."""
     if not pending:
-        return ""
+        return [""]
     if hardened:
         pending = [harden_pending(item) for item in pending]
     lines = ["", wording.judge]
     for (before, after), group in groupby(pending, lambda item: (item.before, item.after)):
-        lines += [
-            "",
-            "### Work",
-            f"before: {clip(before, BEFORE_LIMIT)}",
-            f"after: {clip(after, AFTER_LIMIT)}",
-        ]
-        lines += map(_lesson_line, group)
-    return "\n".join(lines) + "\n"
+        lines += ["", "### Work", f"before: {clip(before, BEFORE_LIMIT)}"]
+        lines += [f"after: {clip(after, AFTER_LIMIT)}", *map(_lesson_line, group)]
+    return [*lines, ""]
 
 
 def _lesson_line(item: Pending) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oneturn.hardened import harden_lesson, harden_work
-from oneturn.judge import judge_section
+from oneturn.judge import judge_lines
 from oneturn.lessons import Lesson, Pending
 from oneturn.text import clip, fold
 from oneturn.wording import WORDING, Layout, Wording, instructions
@@ -30,8 +30,8 @@ def build_prompt(
         first, second = work_part, "## Lessons\n" + "\n".join(map(_shortlist_line, lessons))
     else:  # PROMPT-3: nothing before the work depends on it
         first, second = "## Lessons\n" + "\n".join(map(_whole_line, lessons)), work_part
-    judging = judge_section(pending, hardened=hardened, wording=wording)
-    return f"{instructions(layout, graded, wording)}\n\n{first}\n\n{second}\n{judging}"
+    judging = judge_lines(pending, hardened, wording)
+    return "\n".join([instructions(layout, graded, wording), "", first, "", second, *judging])
 
 
 def _shortlist_line(lesson: Lesson) -> str:
