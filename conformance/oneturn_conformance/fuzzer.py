@@ -24,7 +24,9 @@ from oneturn_conformance.runner import no_hello
 from oneturn_conformance.strategies import inputs
 
 SHRINK_SECONDS = 15
-BATCH = 50
+# Past ten inputs Hypothesis mostly varies those that it has, so many short searches see more than a long one.
+BATCH = 10
+LEAST_ROUNDS = 4  # however short the time, so that no operation goes untried
 
 # The profile, the operation, and the requirements that a difference there may break.
 TARGETS = [
@@ -56,9 +58,8 @@ class _Search:
     tried: Counter[str] = field(factory=Counter)
     smallest: tuple[Case, Entry] | None = None
 
-    def differs(self, case: Case, first_round: bool) -> bool:
-        # The first round always ends, so that no operation goes untried however short the time.
-        if time.monotonic() > self.deadline and (self.smallest or not first_round):
+    def differs(self, case: Case, may_stop: bool) -> bool:
+        if time.monotonic() > self.deadline and (self.smallest or may_stop):
             raise _OutOfTime
         entry = self.checker.check(case)
         if entry.status == "passed":
@@ -75,13 +76,11 @@ class _Search:
         cited = drafting.candidates(*prefixes)
 
         def differs(input: Json) -> bool:
-            return self.differs(drafting.draft(op, input, profile, cited), round == 0)
+            return self.differs(drafting.draft(op, input, profile, cited), round >= LEAST_ROUNDS)
 
-        # Hypothesis starts each batch with small inputs, so later batches are longer.
-        size = BATCH * min(round + 1, 6)
         phases = [Phase.generate, Phase.shrink]
         quiet = settings(database=None, deadline=None, derandomize=False, verbosity=Verbosity.quiet)
-        chosen = settings(quiet, max_examples=size, phases=phases, suppress_health_check=list(HealthCheck))
+        chosen = settings(quiet, max_examples=BATCH, phases=phases, suppress_health_check=list(HealthCheck))
         with suppress(NoSuchExample, Flaky):  # an adapter that is wrong only at times is still wrong
             find(
                 inputs(op, strict=strict, hardened=profile == "hardened"),

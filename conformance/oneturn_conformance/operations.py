@@ -44,11 +44,11 @@ def run_prediction(reply: Json, **given: Json) -> Json:
             raise ConnectionError("the case says that the model fails")
         return Answer(reply["answer"], reply["cost"])
 
-    outcome = oneturn.predict(model, Pass("stand-in", 1024), **_values(given))
+    outcome = oneturn.predict(model, Pass("stand-in", 1024), **values(given))
     return {"calls": calls, "prediction": _outcome(outcome) | {"cost": outcome.cost} if outcome else None}
 
 
-def _values(given: dict[str, Json]) -> dict[str, Any]:
+def values(given: dict[str, Json]) -> dict[str, Any]:
     values = dict(
         given, pending=[Pending(**item | {"lesson": Lesson(**item["lesson"])}) for item in given["pending"]]
     )
@@ -70,8 +70,8 @@ OPERATIONS: dict[str, Callable[..., Json]] = {
     "hello": hello,
     "pass.ask": ask,
     "text.clip": oneturn.clip,
-    "judge.section": lambda **given: oneturn.judge_section(**_values(given)),
-    "prompt.build": lambda **given: oneturn.build_prompt(**_values(given)),
+    "judge.section": lambda **given: oneturn.judge_section(**values(given)),
+    "prompt.build": lambda **given: oneturn.build_prompt(**values(given)),
     "template.hash": oneturn.template_hash,
     "answer.schema": oneturn.answer_schema,
     "answer.parse": lambda answer, **ids: _outcome(oneturn.parse_answer(answer, **ids)),

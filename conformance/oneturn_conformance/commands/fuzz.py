@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from oneturn_conformance.commands.options import ADAPTER_COMMAND, adapter_argument, seconds, timeout_option
-from oneturn_conformance.commands.output import finish, report_options
+from oneturn_conformance.commands.output import clear_outputs, finish, report_options
 
 
 @click.command("fuzz", context_settings=ADAPTER_COMMAND)
@@ -30,6 +30,7 @@ def command(
     """Compare an adapter with the reference on generated inputs."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
+    clear_outputs(reports.values())
     seed = random.randrange(2**32) if seed is None else seed
     with TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the user's directory

@@ -3,8 +3,8 @@ from typing import BinaryIO, cast
 
 import click
 
-from oneturn_conformance.commands.output import finish, report_options
-from oneturn_conformance.wire.options import canary_option, clear_outputs, make_judge, strict_option
+from oneturn_conformance.commands.output import clear_outputs, finish, report_options
+from oneturn_conformance.wire.options import canary_option, make_judge, strict_option
 from oneturn_conformance.wire.record import judge_record
 
 
@@ -18,7 +18,7 @@ def command(file: str, canaries: tuple[str, ...], strict: bool, **reports: Path 
 
     FILE holds a JSON object to a line, with "path" and "body". Use - for standard input.
     """
-    clear_outputs(reports.values(), source=Path(file))
+    clear_outputs(reports.values(), Path(file))
     judge = make_judge(canaries, strict)
     try:
         with click.open_file(file, "rb") as lines:

@@ -1,7 +1,8 @@
-"""The report options that `run`, `wire` and `lint` share, and the one way that they end."""
+"""The report options that the judging commands share, and the one way that they end."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -44,6 +45,18 @@ def write(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise Unusable(f"cannot write {path}: {error.strerror}") from None
+
+
+def clear_outputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
+    """Empties what an earlier run wrote, so that a run that dies leaves no old verdict behind."""
+    targets = list(filter(None, outputs))
+    for path, source in product(targets, filter(None, inputs)):
+        if path.resolve() == source.resolve() or (
+            path.exists() and source.exists() and path.samefile(source)
+        ):
+            raise Unusable(f"{path} is an input, so it cannot also be an output")
+    for path in filter(Path.is_file, targets):
+        write(path, "")
 
 
 def finish(result: Result, reports: Mapping[str, Path | None]) -> NoReturn:

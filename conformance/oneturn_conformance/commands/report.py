@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from oneturn_conformance.commands.output import FILE, Unusable, write
+from oneturn_conformance.commands.output import FILE, Unusable, clear_outputs, write
 from oneturn_conformance.files import BadFile
 from oneturn_conformance.reports import json, matrix
 
@@ -18,6 +18,7 @@ def command(paths: tuple[Path, ...], markdown: Path | None, html: Path | None) -
 
     It exits with the highest exit code among those runs.
     """
+    clear_outputs([markdown, html], *paths)
     try:
         results = [json.load(path) for path in paths]
     except BadFile as error:
@@ -25,8 +26,6 @@ def command(paths: tuple[Path, ...], markdown: Path | None, html: Path | None) -
     for path, result in zip(paths, results, strict=True):
         if result.command != "run":
             raise Unusable(f"{path}: this is a result of `{result.command}`; the table takes those of `run`.")
-        if path.resolve() in [target.resolve() for target in (markdown, html) if target]:
-            raise Unusable(f"{path} is named both as a result and as a report.")
     click.echo(matrix.markdown(results), nl=False)
     if markdown:
         write(markdown, matrix.markdown(results))

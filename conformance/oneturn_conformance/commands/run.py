@@ -7,7 +7,7 @@ from attrs import evolve
 
 from oneturn_conformance import known_failures, runner, spec
 from oneturn_conformance.commands.options import ADAPTER_COMMAND, adapter_argument, timeout_option
-from oneturn_conformance.commands.output import FILE, Unusable, finish, report_options, write
+from oneturn_conformance.commands.output import FILE, clear_outputs, finish, report_options, write
 from oneturn_conformance.corpus import Case, Selection
 from oneturn_conformance.files import BadFile
 from oneturn_conformance.known_failures import KnownFailures
@@ -53,9 +53,7 @@ def command(
     **reports: Path | None,
 ) -> None:
     """Run the corpus against an adapter."""
-    for path in filter(None, (baseline, update)):
-        if path.resolve() in [report.resolve() for report in reports.values() if report]:
-            raise Unusable(f"{path} is named both as a known-failures file and as a report.")
+    clear_outputs(reports.values(), baseline, update)
     try:
         known = known_failures.read(baseline) if baseline else KnownFailures()
         earlier = known_failures.read(update) if update and update.is_file() else KnownFailures()

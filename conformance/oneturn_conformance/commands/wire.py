@@ -6,12 +6,12 @@ from typing import BinaryIO
 
 import click
 
-from oneturn_conformance.commands.output import FILE, Unusable, finish, report_options
+from oneturn_conformance.commands.output import FILE, Unusable, clear_outputs, finish, report_options
 from oneturn_conformance.result import Result
 from oneturn_conformance.wire.environment import redirect
 from oneturn_conformance.wire.faults import LEFT_RUNNING
 from oneturn_conformance.wire.gate import Gate
-from oneturn_conformance.wire.options import canary_option, clear_outputs, make_judge, strict_option
+from oneturn_conformance.wire.options import canary_option, make_judge, strict_option
 from oneturn_conformance.wire.standin.script import Script
 
 
@@ -38,7 +38,7 @@ def command(
     """
     if os.name != "posix":
         raise Unusable("`oneturn wire` needs POSIX process groups: use the pytest fixture, or WSL")
-    clear_outputs([record, *reports.values()], source=reply)
+    clear_outputs([record, *reports.values()], reply)
     judge = make_judge(canaries, strict)
     try:
         script = Script(reply)

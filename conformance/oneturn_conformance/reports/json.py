@@ -29,7 +29,9 @@ def load(path: Path) -> Result:
             raise BadFile(f"{path}: its format, {data['format']}, needs a later release of oneturn.")
         error = next(validator.iter_errors(data), None)
     except json.JSONDecodeError as bad:
-        raise BadFile(f"{path}, line {bad.lineno}: not JSON: {bad.msg}.") from None
+        raise BadFile(
+            f"{path}, line {bad.lineno}: not JSON: {bad.msg.removesuffix(' at')} at column {bad.colno}."
+        ) from None
     except (RecursionError, ValueError):
         raise BadFile(
             f"{path}: not a oneturn result: it nests too deeply, or holds an endless number."

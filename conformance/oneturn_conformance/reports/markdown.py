@@ -34,16 +34,16 @@ def _blocks(result: Result) -> Iterator[str]:
     yield from map(_preformatted, (*result.errors, *result.problems, *result.notes))
     if result.found_case:
         yield from (summary.FOUND_CASE, _preformatted(result.found_case))
-    passed = f"{summary.unit(result).capitalize()} passed"
+    counted = summary.unit(result).capitalize()
     if result.profiles:
         yield table(
-            ["Profile", "Status", passed], [(r.name, r.status, summary.score(r)) for r in result.profiles]
+            ["Profile", "Status", counted], [(r.name, r.status, summary.score(r)) for r in result.profiles]
         )
     if result.requirements:
         titles = spec.requirements()
         rows = [(r.name, titles[r.name].title, r.status, summary.score(r)) for r in result.requirements]
         yield "<details><summary>By requirement</summary>"
-        yield table(["Requirement", "Title", "Status", passed], rows)
+        yield table(["Requirement", "Title", "Status", counted], rows)
         yield "</details>"
     for _, title, entries in reversed(summary.sections(result)):
         yield f"### {title}: {len(entries):,}"

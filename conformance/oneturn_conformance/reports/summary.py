@@ -82,9 +82,11 @@ def sections(result: Result) -> list[tuple[EntryStatus, str, list[Entry]]]:
     return [section for section in found if section[2]]
 
 
-def score(row: Row) -> str:
+def score(row: Row, unit: str = "") -> str:
+    """It follows the status, and "failed 27 of 35" would read as 27 failures."""
     total = row.passed + row.failed + row.not_run
-    return f"{row.passed:,} of {total:,}" if total else ""
+    words = [f"{row.passed:,} of {total:,}", unit, "" if row.status == "passed" else "passed"]
+    return " ".join(filter(None, words)) if total else ""
 
 
 def unit(result: Result) -> str:

@@ -74,7 +74,7 @@ def _groups(result: Result, entries: list[Entry]) -> Iterator[str]:
 def _table(result: Result) -> Iterator[str]:
     requirements = spec.requirements()
     for profile in result.profiles:
-        score = summary.score(profile) and f"{summary.score(profile)} {summary.unit(result)}"
+        score = summary.score(profile, summary.unit(result))
         yield f"{profile.name:<12} {_paint(f'{profile.status:<15}', profile.status)}{score}".rstrip()
         by_status: dict[str, list[str]] = defaultdict(list)
         for row in result.requirements:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from hypothesis import strategies as st
@@ -71,23 +71,20 @@ def _answer(draw: st.DrawFn, ids: Sequence[str], spellings: tuple[str, ...]) -> 
     names = _mostly(
         [json.dumps(id, ensure_ascii=style % 2 == 0) for id in ids], [None, "7", "null", '"zz"', '["a"]']
     )
+    grades = _GRADE.flatmap(lambda grade: _grades(spellings) if grade == "odd" else st.just(grade))
 
-    def applied() -> dict[str, str | None]:
-        grade = draw(_GRADE)
-        return {"grade": draw(_grades(spellings)) if grade == "odd" else grade, "why": draw(_UNUSED)}
-
-    def judged() -> dict[str, str | None]:
-        return {"verdict": draw(_VERDICT), "avoids_consequence": draw(_AVOIDS)}
-
-    def array(members: Callable[[], dict[str, str | None]]) -> str | None:
+    def array(**members: st.SearchStrategy[str | None]) -> str | None:
         if draw(st.integers(0, 15)) == 15:
             return draw(st.sampled_from([None, *_JUNK]))
-        entries = [_object({"id": name} | members(), style) for name in draw(st.lists(names, max_size=12))]
+        rows = draw(st.lists(st.tuples(*members.values()), max_size=12))
+        entries = [_object(dict(zip(members, row, strict=True)), style) for row in rows]
         if stray := draw(_STRAY):
             entries.insert(draw(st.integers(0, len(entries))), stray)
         return "[" + ",".join(entries) + "]"
 
-    return _object({"moves": draw(_UNUSED), "applies": array(applied), "resolved": array(judged)}, style)
+    applies = array(id=names, grade=grades, why=_UNUSED)
+    resolved = array(id=names, verdict=_VERDICT, avoids_consequence=_AVOIDS)
+    return _object({"moves": draw(_UNUSED), "applies": applies, "resolved": resolved}, style)
 
 
 @st.composite
