@@ -19,12 +19,13 @@ const operations: Record<string, (input: never) => unknown> = {
   "answer.parse": (input: oneturn.KnownIds & { answer: string }) => oneturn.parseAnswer(input.answer, input),
   "predict.run": async (input: oneturn.PromptInput & { reply: { answer: string; cost: number | null } | null }) => {
     const calls: oneturn.Call[] = [];
-    const prediction = await oneturn.predict(input, async (call) => {
+    const model: oneturn.Model = async (call) => {
       calls.push(call);
       if (input.reply === null) throw new Error("the stand-in model fails");
       return input.reply;
-    });
-    return { calls, prediction };
+    };
+    // The default deadline, so that the adapter's environment changes no output.
+    return { calls, prediction: await oneturn.predict(input, model, oneturn.readTimeout(null)) };
   },
   "timeout.read": (input: { value: string | null }) => oneturn.readTimeout(input.value),
   "reply.read": (input: oneturn.Reply & oneturn.KnownIds & { untrusted: string }) =>

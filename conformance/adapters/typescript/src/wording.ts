@@ -16,7 +16,7 @@ export const WORDING = Object.freeze({
     "Each group below shows work before and after, and lessons that bear on it. For each of these lessons add to " +
     "`resolved` its `id` and a `verdict`: `changed` if, on the lesson's point, the work after differs from the work " +
     "before, `unchanged` if it does not, `unclear` if you cannot tell. Set `avoids_consequence` to true if the work " +
-    "after no longer leads to the consequence, and otherwise to false.",
+    "after is clear of that consequence, and otherwise to false.",
 });
 
 export interface Template {
