@@ -1,0 +1,58 @@
+"""The manual is true: its links lead somewhere, and its examples run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    ROOT / "README.md",
+    *ROOT.glob("docs/*.md"),
+    *ROOT.glob("spec/*.md"),
+    *ROOT.glob("conformance/adapters/*/*.md"),
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_readme_shows_real_output(oneturn):
+    ran = oneturn("run", "--strict", "--", sys.executable, "-m", "oneturn_conformance", "adapter")
+    readme = (ROOT / "README.md").read_text()
+    assert ran.text in readme, "README.md is out of date: paste the output of `make conformance`"
+    assert f"has {len(ran.ids('passed'))} cases" in readme
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md"])
+def test_the_shell_examples_succeed(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    script = "".join(block for block in blocks(page, "sh") if not block.startswith("make"))
+    assert "oneturn " in script
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_python_examples_run(capsys):
+    exec("\n".join(blocks("docs/python.md", "python")), {})
+    assert capsys.readouterr().out == "(Applied(id='L1', grade=3),) () 412\n"
+    exec(blocks("docs/fuzzing.md", "python")[0], names := {})
+    names["test_my_clip_agrees_with_the_reference"]()
