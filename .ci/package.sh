@@ -1,0 +1,20 @@
+#!/bin/sh
+# Installs the last commit outside the checkout, from a wheel and from a git URL, and runs the corpus there.
+set -eu
+root=$(pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+git clone --quiet "$root" clone
+"$PYTHON" -m venv wheel
+"$PYTHON" -m venv git
+wheel/bin/pip wheel --quiet --no-deps ./clone
+wheel/bin/pip install --quiet ./oneturn-*.whl
+git/bin/pip install --quiet "git+file://$root"
+rm -rf clone
+
+for kind in wheel git; do
+  PATH="$scratch/$kind/bin:$PATH" oneturn run --strict --html "$kind.html" --json "$kind.json" -- oneturn adapter
+  "$kind/bin/oneturn" report "$kind.json"
+done

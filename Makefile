@@ -1,0 +1,74 @@
+# `conformance` and `test` need only Python 3.11 or later. docs/development.md says what the others need.
+PYTHON ?= python3
+FUZZ_SECONDS ?= 15
+LLAMA_SERVER ?= build/llama/bin/llama-server
+ACTIONLINT_BIN ?= build/actionlint/bin
+
+BIN := .venv/bin
+MORE := build/venv/bin
+RUST := conformance/adapters/rust
+TYPESCRIPT := conformance/adapters/typescript
+
+.PHONY: conformance test lint bench mutants clients live libraries implementations package action
+.DELETE_ON_ERROR:
+
+conformance: .venv/ready
+	$(BIN)/oneturn run --strict -- $(BIN)/oneturn adapter
+
+test: .venv/ready
+	$(BIN)/coverage run -m pytest -q
+	$(BIN)/coverage report
+
+lint: build/venv/ready
+	$(MORE)/ruff check .
+	$(MORE)/ruff format --check .
+	$(MORE)/mypy
+
+bench: .venv/ready
+	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/lint.py
+
+mutants: build/venv/ready
+	$(MORE)/python conformance/mutants/mutate.py
+
+clients: build/venv/ready
+	$(MORE)/pytest -q tests/sdk
+
+live: build/venv/ready build/smollm.gguf $(LLAMA_SERVER)
+	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=build/smollm.gguf $(MORE)/pytest -q -s tests/live
+
+libraries: .venv/ready
+	$(BIN)/python conformance/libraries/check.py
+
+implementations: .venv/ready
+	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
+	cd $(TYPESCRIPT) && npm ci --no-audit --no-fund && npm run build
+	ONETURN=$(BIN)/oneturn FUZZ_SECONDS=$(FUZZ_SECONDS) sh conformance/adapters/check.sh
+
+package:
+	PYTHON=$(PYTHON) sh .ci/package.sh
+
+action: $(ACTIONLINT_BIN)/actionlint
+	PATH="$(abspath $(ACTIONLINT_BIN)):$$PATH" actionlint
+	$(ACTIONLINT_BIN)/shellcheck conformance/action/gate.sh conformance/adapters/check.sh .ci/*
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# A second environment, so that no model client is ever within reach of `make test`.
+build/venv/ready: pyproject.toml conformance/requirements.txt
+	$(PYTHON) -m venv build/venv
+	$(MORE)/pip install --quiet --editable '.[dev,openai,anthropic]' --requirement conformance/requirements.txt
+	touch $@
+
+build/smollm.gguf: conformance/live/convert.py | build/venv/ready
+	HF_HUB_DISABLE_TELEMETRY=1 $(MORE)/python $< $@
+
+build/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(abspath build/llama) --channel conda-forge 'llama.cpp=*=cpu*'
+
+build/actionlint/bin/actionlint:
+	micromamba create --yes --quiet --prefix $(abspath build/actionlint) --channel conda-forge actionlint shellcheck
