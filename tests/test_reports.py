@@ -147,6 +147,12 @@ def test_report_sets_results_side_by_side(oneturn, adapter, tmp_path):
     assert "HARD-6" in (tmp_path / "m.html").read_text()
 
 
+def test_whole_numbers_written_with_a_point_read_the_same(tmp_path):
+    result = result_with("passed")
+    (tmp_path / "r.json").write_text(json_report.render(result).replace('"passed": 1', '"passed": 1.0'))
+    assert matrix.markdown([json_report.load(tmp_path / "r.json")]) == matrix.markdown([result])
+
+
 def test_report_warns_of_different_corpora():
     assert "different corpora" in matrix.markdown(
         [result_with("passed"), result_with(corpus_digest="0" * 64)]

@@ -24,7 +24,7 @@ def load(path: Path) -> Result:
 
     validator = Draft202012Validator(json.loads((spec.SCHEMAS / "result.schema.json").read_bytes()))
     try:
-        data = json.loads(read_text(path, SIZE_LIMIT))
+        data = json.loads(read_text(path, SIZE_LIMIT), parse_float=_number)
         if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise BadFile(f"{path}: its format, {data['format']}, needs a later release of oneturn.")
         error = next(validator.iter_errors(data), None)
@@ -45,6 +45,11 @@ def load(path: Path) -> Result:
     if result.verdict != data["verdict"]:
         raise BadFile(f"{path}: it says {data['verdict']!r}, but its entries give {result.verdict!r}.")
     return result
+
+
+def _number(literal: str) -> float:
+    """Some tools rewrite 35 as 35.0, which JSON Schema still calls an integer."""
+    return int(number) if (number := float(literal)).is_integer() else number
 
 
 def _build(kind: Any, data: dict[str, Any]) -> Any:
