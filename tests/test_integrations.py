@@ -27,6 +27,7 @@ def test_each_case_becomes_an_item_beside_the_users_own(gate, pytester):
     ran = gate(["claims=pass"])
     ran.assert_outcomes(passed=PASS_CASES + 1)
     ran.stdout.fnmatch_lines(["*not claimed: consequence, reply, hardened"])
+    ran.stdout.no_fnmatch_line("*not full conformance*")
 
 
 def test_a_failing_item_shows_the_requirement_and_the_diff(gate):
@@ -43,8 +44,23 @@ def test_items_are_selected_by_requirement_and_a_should_is_an_expected_failure(g
 def test_known_stale_and_required_are_judged_as_by_run(gate, pytester):
     (pytester.path / "known.txt").write_text("pass-retry\npass-defaults\ngone-case\n")
     options = ["--oneturn-known-failures=known.txt", "--oneturn-require=reply"]
-    ran = gate(["claims=pass", "history"], *options, "-k", "pass-retry or pass-defaults or gone or required")
+    ran = gate(["claims=pass", "history"], *options, "-k", "pass-retry or pass-defaults")
     ran.assert_outcomes(xfailed=1, failed=3)
+
+
+@pytest.mark.parametrize(
+    "selection", [["-k", "mine"], ["-m", "skip"], ["--deselect", "oneturn"], ["test_mine.py::test_mine"]]
+)
+def test_no_selection_hides_a_required_profile(gate, pytester, selection):
+    pytester.makepyfile(test_mine="def test_mine(): assert 1")
+    ran = gate(["claims=pass"], "--oneturn-require=reply", *selection)
+    assert ran.parseoutcomes()["failed"] == 1
+    ran.stdout.fnmatch_lines(["*The profile reply is required*"])
+
+
+def test_a_selection_does_not_read_as_full_conformance(gate):
+    ran = gate(["claims=pass"], "-k", "pass-retry")
+    ran.stdout.fnmatch_lines([f"oneturn: 1 of {PASS_CASES} cases ran. That is not full conformance."])
 
 
 def test_nothing_checked_is_not_green(gate, pytester):

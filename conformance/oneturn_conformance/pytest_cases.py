@@ -12,7 +12,7 @@ import pytest
 
 from oneturn_conformance import known_failures, spec
 from oneturn_conformance.checker import Checker
-from oneturn_conformance.corpus import Case, Selection
+from oneturn_conformance.corpus import Selection
 from oneturn_conformance.files import BadFile
 from oneturn_conformance.process import Fault
 from oneturn_conformance.protocol import Adapter
@@ -41,7 +41,12 @@ class Cases:
             raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None
         except (BadFile, ValueError) as error:
             raise pytest.UsageError(visible(f"oneturn: {error}")) from None
-        self.problems = unclaimed(self.checker.hello, options.oneturn_require)
+        missing = unclaimed(self.checker.hello, options.oneturn_require)
+        self.problems = [Entry("required-profile", "failed", "", (), text) for text in missing]
+        self.problems += self.known.vanished()
+        self.chosen = Selection().choose(self.checker.hello.profiles)
+        self.nodeids = {f"oneturn::{case.id}" for case in self.chosen}
+        self.ran = 0
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -52,11 +57,28 @@ class Cases:
             report.result.append(Corpus.from_parent(collector, name="oneturn", nodeid="oneturn", cases=self))
         return report
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        """The problems join after every other plugin has chosen, so that no selection can hide them."""
+        yield
+        parent = Corpus.from_parent(session, name="oneturn", nodeid="oneturn", cases=self)
+        for entry in self.problems:
+            items.append(CaseItem.from_parent(parent, name=entry.id, judge=partial(lambda same: same, entry)))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.ran += report.when == "call" and report.nodeid in self.nodeids
+
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         hello = self.checker.hello
         absent = ", ".join(name for name in spec.PROFILES if name not in hello.profiles) or "none"
         terminalreporter.write_line(f"oneturn: spec {spec.VERSION}, corpus {spec.corpus_digest()}")
         terminalreporter.write_line(f"oneturn: {visible(hello.name)}; profiles not claimed: {absent}")
+        if self.ran < len(self.chosen):
+            terminalreporter.write_line(
+                f"oneturn: {self.ran} of {len(self.chosen)} cases ran. That is not full conformance."
+            )
 
 
 class Corpus(pytest.Collector):
@@ -66,17 +88,10 @@ class Corpus(pytest.Collector):
 
     def collect(self) -> Iterator[pytest.Item]:
         # An unclaimed profile gets no items: skipped ones would let `-k` pass with nothing checked.
-        checker = self.cases.checker
-        for case in Selection().choose(checker.hello.profiles):
-            yield self._item(case, partial(checker.check, case))
-        problems = [Entry("required-profile", "failed", "", (), text) for text in self.cases.problems]
-        for entry in (*self.cases.known.vanished(), *problems):
-            yield CaseItem.from_parent(self, name=entry.id, judge=partial(lambda same: same, entry))
-
-    def _item(self, case: Case, judge: Callable[[], Entry]) -> pytest.Item:
-        item = CaseItem.from_parent(self, name=case.id, judge=judge)
-        item.extra_keyword_matches.update([case.profile, *case.requirements])
-        return item
+        for case in self.cases.chosen:
+            item = CaseItem.from_parent(self, name=case.id, judge=partial(self.cases.checker.check, case))
+            item.extra_keyword_matches.update([case.profile, *case.requirements])
+            yield item
 
 
 class CaseItem(pytest.Item):

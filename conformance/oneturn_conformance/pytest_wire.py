@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from oneturn_conformance.result import Result
     from oneturn_conformance.wire.gate import Gate
     from oneturn_conformance.wire.standin.server import Server
 
 NAME = "oneturn_wire"
 _SERVER: pytest.StashKey[Server] = pytest.StashKey()
-_JUDGED: pytest.StashKey[int] = pytest.StashKey()  # how many requests the test had sent when it passed
+_JUDGED: pytest.StashKey[int] = pytest.StashKey()  # how many requests the test had sent when judged
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -28,10 +29,15 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """The mark alone is enough, and the gate comes before any fixture that makes a client."""
+    """The mark alone is enough. The gate opens before the test's own fixtures, which may make a client.
+
+    Wider fixtures stay ahead of it, or its end would undo the variables that they set.
+    """
     for item in items:
         if isinstance(item, pytest.Function) and (item.get_closest_marker(NAME) or NAME in item.fixturenames):
-            item.fixturenames = [NAME, *(name for name in item.fixturenames if name != NAME)]
+            defined = item._fixtureinfo.name2fixturedefs
+            wider = [n for n in item.fixturenames if defined.get(n) and defined[n][-1].scope != "function"]
+            item.fixturenames = list(dict.fromkeys([*wider, NAME, *item.fixturenames]))
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +58,9 @@ def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterat
     marks = list(item.iter_markers(NAME))[::-1]  # a test's own options go over its module's
     try:
         options = {name: value for mark in marks for name, value in mark.kwargs.items()}
+        # Markers add up: dropping the module's would let its text through unheld.
+        given = [mark.kwargs.get("canary", ()) for mark in marks]
+        options["canary"] = [text for one in given for text in ([one] if isinstance(one, str) else one)]
         gate = _build_gate(*(value for mark in marks for value in mark.args), **options)
     except (TypeError, ValueError) as error:
         raise pytest.fail.Exception(f"{NAME}: {error}", pytrace=False) from None
@@ -74,13 +83,25 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Judging here makes a breach a failed test, where judging in the fixture would make it an error."""
     yield
     if _SERVER in item.stash:
-        item.stash[_SERVER].settle()
         _enforce(item, warn=True)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """A skip, or an expected failure of the test's own, does not take back what the test has sent."""
+    report = yield
+    excused = hasattr(report, "wasxfail") and _JUDGED in item.stash  # the failure expected is the gate's
+    if report.skipped and report.when != "teardown" and _SERVER in item.stash and not excused:
+        result, _ = _conclude(item)
+        if any(entry.status == "failed" for entry in result.entries):
+            report.outcome, report.longrepr = "failed", "\n".join(_describe(result))
+            vars(report).pop("wasxfail", None)
+    return report
 
 
 def _build_gate(
     *,
-    canary: str | Sequence[str] = (),
+    canary: Sequence[str],
     strict: bool = False,
     bad_first: bool = False,
     reply: str | Path | None = None,
@@ -89,23 +110,31 @@ def _build_gate(
     from oneturn_conformance.wire.judge import Judge
     from oneturn_conformance.wire.standin.script import Script
 
-    judge = Judge([canary] if isinstance(canary, str) else canary, strict=strict)
+    judge = Judge(canary, strict=strict)
     return Gate(judge, Script(None if reply is None else Path(reply)), bad_first=bad_first)
 
 
 def _enforce(item: pytest.Item, *, warn: bool) -> None:
-    from oneturn_conformance.visible import visible
+    result, item.stash[_JUDGED] = _conclude(item)
+    if result.exit_code:
+        pytest.fail("\n".join(_describe(result)), pytrace=False)
+    for line in _describe(result) if warn else ():
+        item.warn(pytest.PytestWarning(line))
 
+
+def _conclude(item: pytest.Item) -> tuple[Result, int]:
+    """The result so far, and the number of requests that it covers."""
     server = item.stash[_SERVER]
     gate = server.gate
     assert gate
-    result, sent = server.call(lambda: (gate.conclude(item.nodeid), gate.number))
-    findings = []
+    server.settle()
+    return server.call(lambda: (gate.conclude(item.nodeid), gate.number))
+
+
+def _describe(result: Result) -> Iterator[str]:
+    from oneturn_conformance.visible import visible
+
     for entry in result.entries:
         place = f"{entry.id} at {entry.pointer}" if entry.pointer else entry.id
-        findings.append(visible(f"{entry.requirements[0]} {place}: {entry.message}. {entry.hint}"))
-    if result.exit_code:
-        pytest.fail("\n".join([*findings, *map(visible, result.errors)]), pytrace=False)
-    item.stash[_JUDGED] = sent
-    for finding in findings if warn else ():
-        item.warn(pytest.PytestWarning(finding))
+        yield visible(f"{entry.requirements[0]} {place}: {entry.message}. {entry.hint}")
+    yield from map(visible, result.errors)

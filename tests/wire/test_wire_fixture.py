@@ -95,6 +95,72 @@ def test_it():
     result.assert_outcomes(failed=1)
 
 
+def test_a_tests_marker_is_added_to_its_modules(run):
+    result = run("""
+pytestmark = pytest.mark.oneturn_wire(canary="MAIL")
+@pytest.mark.oneturn_wire(canary=["PAGE"])
+def test_it():
+    send("PAGE")
+    send("MAIL", tools=TOOLS)
+""")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["WIRE-1 request 2 *"])
+
+
+def test_a_wider_fixture_is_outside_the_gate_whichever_test_is_first(run):
+    result = run("""
+@pytest.fixture(scope="module", autouse=True)
+def settings():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_API_KEY", "the module's")
+        yield
+def test_gated(oneturn_wire):
+    assert os.environ["OPENAI_API_KEY"] != "the module's"
+    send()
+def test_after():
+    assert os.environ["OPENAI_API_KEY"] == "the module's"
+""")
+    result.assert_outcomes(passed=2)
+
+
+def test_a_breach_stands_when_the_test_then_gives_up(run):
+    result = run("""
+import unittest
+pytestmark = pytest.mark.oneturn_wire
+def test_skip():
+    send(tools=TOOLS)
+    pytest.skip()
+def test_xfail():
+    send(tools=TOOLS)
+    pytest.xfail()
+@pytest.mark.xfail
+def test_fails_for_another_reason():
+    send(tools=TOOLS)
+    assert False
+class Case(unittest.TestCase):
+    def test_skip(self):
+        send(tools=TOOLS)
+        self.skipTest("not today")
+@pytest.fixture
+def probe():
+    send(tools=TOOLS)
+    pytest.skip()
+def test_skip_in_setup(probe):
+    pass
+""")
+    result.assert_outcomes(failed=4, errors=1)
+    result.stdout.fnmatch_lines(["WIRE-1 request 1 *"] * 5)
+
+
+def test_a_known_breach_can_be_an_expected_failure(run):
+    result = run("""
+@pytest.mark.xfail(strict=True)
+def test_it(oneturn_wire):
+    send(tools=TOOLS)
+""")
+    result.assert_outcomes(xfailed=1)
+
+
 def test_a_unittest_case_is_gated(run):
     result = run("""
 import unittest
