@@ -121,3 +121,9 @@ def test_properties_come_in_the_order_that_makes_a_model_think_first():
     properties = answer_schema(judging=True, graded=True)["properties"]
     assert list(properties) == ["moves", "applies", "resolved"]
     assert list(properties["applies"]["items"]["properties"]) == ["id", "why", "grade"]
+
+
+@pytest.mark.parametrize("ids", [("L1", []), ([], "L1")])
+def test_one_id_in_place_of_a_list_is_refused_and_not_read_as_letters(ids):
+    with pytest.raises(TypeError, match="put it in a list"):
+        parse_answer('{"applies": [{"id": "L1"}]}', *ids)

@@ -120,3 +120,10 @@ def test_the_reference_imports_neither_the_clients_nor_the_suite():
     ).stdout.split()
     assert "oneturn.prediction" in loaded
     assert not {"oneturn.clients", "oneturn_conformance", "click", "socket"} & set(loaded)
+
+
+def test_lessons_may_come_from_an_iterator():
+    answer = Answer('{"applies": [{"id": "a"}], "resolved": [{"id": "a", "verdict": "unchanged"}]}')
+    pending = [Pending(LESSONS[0], "before", "after")]
+    outcome = predict(lambda *_: answer, QUARANTINE, "work", iter(LESSONS), iter(pending))
+    assert [entry.id for entry in (*outcome.applies, *outcome.resolved)] == ["a", "a"]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn, get_args
 
+from oneturn._value import texts
 from oneturn.outcome import Applied, Judged, NoPrediction, Prediction, Reason, Verdict
 from oneturn.text import fold
 
@@ -52,8 +53,8 @@ def read_answer(answer: object, lessons: Iterable[str], pending: Iterable[str]) 
     if not isinstance(answer, dict) or not isinstance(answer.get("applies"), list):
         return NoPrediction(Reason.NO_APPLIES)
     return Prediction(
-        tuple(_applies(answer["applies"], set(lessons))),
-        tuple(_resolved(answer.get("resolved"), set(pending))),
+        tuple(_applies(answer["applies"], set(texts(lessons)))),
+        tuple(_resolved(answer.get("resolved"), set(texts(pending)))),
     )
 
 

@@ -60,6 +60,7 @@ def predict(
     wording: Wording = WORDING,
 ) -> Prediction | NoPrediction:
     """Asks which lessons the work runs into, and what became of the pending ones."""
+    lessons, pending = tuple(lessons), tuple(pending)  # read twice, so an iterator would lose every id
     prompt = build_prompt(
         work, lessons, pending, layout=layout, graded=graded, hardened=hardened, wording=wording
     )
