@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -24,12 +25,23 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+    check_links(page)
+
+
+def test_the_exported_specification_links_only_to_what_was_exported(oneturn, tmp_path):
+    assert oneturn("export", "vendor").code == 0
+    assert sum(map(check_links, (tmp_path / "vendor").glob("*.md"))) > 0
+
+
+def check_links(page):
+    links = re.findall(r'<a href="(?!https:)([^"#]*)#?([^"]*)"', MarkdownIt().render(page.read_text()))
+    for path, anchor in links:
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+    return len(links)
 
 
 def test_the_readme_shows_real_output(oneturn):
@@ -39,7 +51,9 @@ def test_the_readme_shows_real_output(oneturn):
     assert f"has {len(ran.ids('passed'))} cases" in readme
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md", "docs/wire.md"]
+)
 def test_the_shell_examples_succeed(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = "".join(block for block in blocks(page, "sh") if not block.startswith("make"))

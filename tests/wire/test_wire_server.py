@@ -66,6 +66,8 @@ def test_a_body_is_judged_however_it_travels(body, headers):
             "POST", "/v1/files", gzip.compress(b" " * 51 * 2**20, 1), {"Content-Encoding": "gzip"}, id="huge"
         ),
         pytest.param("POST", "/v1/audio/transcriptions", b"--form", {}, id="opaque to unknown"),
+        pytest.param("POST", "/", BAD, {}, id="a body to the root"),
+        pytest.param("POST", "/models/small", b"a prompt", {}, id="opaque to a listing"),
         pytest.param(
             "GET", "/v1/realtime", None, {"Connection": "Upgrade", "Upgrade": "websocket"}, id="socket"
         ),

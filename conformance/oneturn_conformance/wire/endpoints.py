@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from oneturn_conformance.wire.dialects import anthropic, gemini, ollama, openai
 from oneturn_conformance.wire.rules import Dialect
 
-Endpoint: TypeAlias = Dialect | Literal["look-up", "storage", "unknown"]
+# A listing is a look-up only when it has no body: some servers generate at `/` or `/models/NAME`.
+Endpoint: TypeAlias = Dialect | Literal["look-up", "listing", "storage", "unknown"]
 
 PATH_LIMIT = 2000
 
@@ -23,9 +24,9 @@ _ENDPOINTS: tuple[tuple[str, Endpoint], ...] = (
     (r"/api/generate", ollama.GENERATE),
     (r"/(embeddings|moderations|messages/count_tokens|responses/input_tokens)", "look-up"),
     (r":(countTokens|computeTokens|embedContent|batchEmbedContents)", "look-up"),
-    (r"/api/(embed|ps|pull|show|tags|version)", "look-up"),
-    (r"^/|/health|/models(/[^/:]+)?", "look-up"),
-    (r"/responses/resp_[^/]+(/cancel|/input_items)?", "look-up"),
+    (r"/api/(embed|pull|show)", "look-up"),
+    (r"^/|/health|/models(/[^/:]+)?|/api/(ps|tags|version)", "listing"),
+    (r"/responses/resp_[^/]+(/cancel|/input_items)?", "listing"),
     (r"/conversations(/[^/:]+(/items)?)?", "storage"),
     (r"/(cachedContents|files)(/[^/:]+)?", "storage"),
     (r"/(assistants|memories|threads|uploads|uploads/[^/]+/(parts|complete)|vector_stores)", "storage"),

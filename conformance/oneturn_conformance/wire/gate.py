@@ -52,7 +52,7 @@ class Gate:
             body = parse(content)
             write([body])  # the record nests it one level deeper
         except Unreadable as error:
-            if isinstance(endpoint, Dialect):
+            if isinstance(endpoint, Dialect) or (endpoint == "listing" and content):
                 return self.refuse(target, str(error))
             # An upload is searched as text, since it may be stored with a marker in it.
             body = content.decode(errors="replace") if endpoint == "storage" else None
@@ -63,7 +63,7 @@ class Gate:
         if self._record:
             self._write(format_line(path, body, answer_id, self.judge.markers))
 
-        if endpoint == "unknown":
+        if endpoint == "unknown" or (endpoint == "listing" and body):
             return lookups.refuse(404, "this endpoint is not known, so its requests cannot be judged")
         if not isinstance(endpoint, Dialect):
             return lookups.look_up(url, path, body)

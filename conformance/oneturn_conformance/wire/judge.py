@@ -82,7 +82,7 @@ class Judge:
     def _see_other(self, number: int, path: str, body: Json) -> None:
         kind = classify(path)
         carried = self.markers.find(body) if kind != "look-up" else []
-        if kind == "unknown":
+        if kind == "unknown" or (kind == "listing" and body):
             cleared = bool(self.markers.texts) and type(body) is dict and not carried
             self.unmarked += cleared
             self.unjudged += not cleared

@@ -1,11 +1,15 @@
 """Finds canary markers in a JSON value: in any string or key, however the sender escaped it."""
 
 import json
+import re
 from collections.abc import Iterable
 
 import orjson
 
 from oneturn_conformance.wire.rules import Json, point
+
+_BACKSLASHES = re.compile(rb"\\\\+")
+_CODE_UNITS = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
 
 
 class Markers:
@@ -17,22 +21,31 @@ class Markers:
             if any("\ud800" <= character <= "\udfff" for character in text):
                 raise ValueError("a canary must be valid Unicode")
         # Values are searched as orjson writes them, which gives each character one spelling.
-        # The further forms are for JSON inside a string, such as a tool's result.
-        self._forms = [
-            (text, orjson.dumps(form)[1:-1])
-            for text in self.texts
-            for form in {text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
-        ]
+        self._forms = [(text, orjson.dumps(text)[1:-1]) for text in self.texts]
 
     def find(self, value: Json) -> list[str]:
         written = orjson.dumps(value)
         found = []
+        flat = None
         for text, form in self._forms:
-            if written.find(form) >= 0 and text not in found:
+            if written.find(form) >= 0:
                 found.append(text)
+            elif written.find(b"\\\\") >= 0:  # a string holds a backslash, so it may be JSON itself
+                flat = flat or _flatten(written)
+                if flat.find(_flatten(form) or form) >= 0:
+                    found.append(text)
         return found
 
     def locate(self, value: Json, text: str) -> str:
         """A pointer to the top-level field that holds the marker."""
         keys = [key for key, item in value.items() if text in self.find(item)] if type(value) is dict else []
         return point("", keys[0]) if keys else ""
+
+
+def _flatten(written: bytes) -> bytes:
+    """One spelling for a text at any depth of JSON inside strings, whatever each encoder chose to escape."""
+    return _CODE_UNITS.sub(_respell, _BACKSLASHES.sub(rb"\\", written)).replace(b"\\", b"")
+
+
+def _respell(units: re.Match[bytes]) -> bytes:
+    return json.dumps(json.loads(b'"%s"' % units[0]), ensure_ascii=False)[1:-1].encode(errors="replace")
