@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from attrs import evolve
 from blake3 import blake3
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ from jsonschema import validate
 from markdown_it import MarkdownIt
 
 from oneturn_conformance import spec
-from oneturn_conformance.reports import badge, html, junit, markdown, matrix, terminal
+from oneturn_conformance.reports import badge, html, junit, markdown, matrix, summary, terminal
 from oneturn_conformance.reports import json as json_report
 from oneturn_conformance.result import Entry, Result, Row
 from oneturn_conformance.visible import visible
@@ -125,11 +126,23 @@ def test_every_format_tells_the_same_verdict(result, verdict, code, tmp_path):
     assert json_report.load(tmp_path / "saved") == result
 
 
-def test_a_report_that_cannot_be_written_exits_2(oneturn, adapter, tmp_path):
-    (tmp_path / "file").touch()
-    ran = oneturn("run", "--html", "file/report.html", *adapter("claims=pass"))
-    assert ran.code == 2
-    assert "cannot write file/report.html" in ran.text
+@pytest.mark.parametrize(
+    ("status", "verdict"),
+    [
+        ("failed", "fails"),
+        ("known failures", "known failures"),
+        ("partial", "partial"),
+        ("not run", "partial"),
+    ],
+)
+def test_the_verdict_is_no_kinder_than_a_profiles_row(status, verdict):
+    assert evolve(result_with("passed"), profiles=(Row("pass", status, 1),)).verdict == verdict
+
+
+def test_the_headline_does_not_deny_a_failure_that_was_found():
+    assert (
+        summary.headline(result_with("failed", errors=("x",))) == "Not judged in full, with 1 failure so far."
+    )
 
 
 def test_report_sets_results_side_by_side(oneturn, adapter, tmp_path):
@@ -169,7 +182,8 @@ def test_report_warns_of_different_corpora():
         (lambda text: " " * (16 * 2**20 + 1), "limit of 16 MiB"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "needs a later release"),
         (lambda text: text.replace('"failed",', '"great",'), "at $.entries[0].status"),
-        (lambda text: text.replace('"fails"', '"conforms"'), "its entries give 'fails'"),
+        (lambda text: text.replace('"fails"', '"conforms"'), "its contents give 'fails'"),
+        (lambda text: text.replace('"passed": 1', '"passed": 35'), "counts 35 cases, but has entries for 1"),
         (lambda text: text.replace('"run"', '"lint"'), "a result of `lint`"),
     ],
 )

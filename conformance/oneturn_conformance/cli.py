@@ -26,6 +26,9 @@ class LazyGroup(click.Group):
             # Click would exit 1, which here means "does not conform".
             click.echo("Interrupted: nothing was judged.", err=True)
             ctx.exit(2)
+        except OSError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -67,15 +67,17 @@ class Result:
     @property
     def verdict(self) -> Verdict:
         statuses = {entry.status for entry in self.entries}
+        rows = {row.status for row in (*self.profiles, *self.requirements)}
         if self.errors:
             return "not judged"
-        if self.problems or statuses & {"failed", "stale", "not run"}:
+        if self.problems or statuses & {"failed", "stale", "not run"} or "failed" in rows:
             return "fails"
         if not any(row.passed or row.failed for row in self.profiles):
             return "not judged"
-        if "known" in statuses:
+        if "known" in statuses or "known failures" in rows:
             return "known failures"
-        return "partial" if self.partial else "conforms"
+        unfinished = any(row.status in ("partial", "not run") for row in self.profiles)
+        return "partial" if self.partial or unfinished else "conforms"
 
     @property
     def exit_code(self) -> int:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 import click
 
 from oneturn_conformance import spec
-from oneturn_conformance.commands.output import Unusable
+from oneturn_conformance.commands.output import Unusable, printing
 from oneturn_conformance.corpus import Json
 from oneturn_conformance.visible import visible_json
 
@@ -23,6 +23,7 @@ def explain(requirement: spec.Requirement) -> str:
 
 @click.command("explain")
 @click.argument("id", required=False)
+@printing()
 def command(id: str | None) -> None:
     """Print a requirement or a case. With no ID, list the requirements."""
     requirements, cases = spec.requirements(), every_case()

@@ -6,7 +6,7 @@ import click
 from attrs import asdict
 
 from oneturn_conformance import spec
-from oneturn_conformance.commands.output import Unusable, write
+from oneturn_conformance.commands.output import Unusable, printing, write
 
 
 @click.command("export")
@@ -27,4 +27,5 @@ def command(directory: Path) -> None:
     except OSError as error:
         raise Unusable(f"cannot write {directory}: {error.strerror or error}") from None
     write(directory / "manifest.json", json.dumps(manifest, indent=2) + "\n")
-    click.echo(f"Wrote oneturn {spec.VERSION}, corpus {manifest['corpus_digest']}")
+    with printing():
+        click.echo(f"Wrote oneturn {spec.VERSION}, corpus {manifest['corpus_digest']}")

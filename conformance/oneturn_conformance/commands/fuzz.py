@@ -30,7 +30,7 @@ def command(
     """Compare an adapter with the reference on generated inputs."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    clear_outputs(reports.values())
+    clear_outputs(reports.values(), command=adapter)
     seed = random.randrange(2**32) if seed is None else seed
     with TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the user's directory

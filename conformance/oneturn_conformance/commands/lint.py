@@ -1,9 +1,10 @@
+import sys
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import click
 
-from oneturn_conformance.commands.output import clear_outputs, finish, report_options
+from oneturn_conformance.commands.output import Unusable, clear_outputs, finish, report_options
 from oneturn_conformance.wire.options import canary_option, make_judge, strict_option
 from oneturn_conformance.wire.record import judge_record
 
@@ -19,6 +20,8 @@ def command(file: str, canaries: tuple[str, ...], strict: bool, **reports: Path 
     FILE holds a JSON object to a line, with "path" and "body". Use - for standard input.
     """
     clear_outputs(reports.values(), Path(file))
+    if file == "-" and sys.stdin is None:
+        raise Unusable("cannot read standard input: it is closed")
     judge = make_judge(canaries, strict)
     try:
         with click.open_file(file, "rb") as lines:

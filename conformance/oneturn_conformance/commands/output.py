@@ -1,9 +1,11 @@
 """The report options that the judging commands share, and the one way that they end."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
-from itertools import product
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, NoReturn, TypeVar
 
 import click
@@ -19,8 +21,17 @@ FORMATS = {
     "html": "one self-contained HTML page",
     "badge": "an SVG badge",
 }
-FILE = click.Path(dir_okay=False, path_type=Path)
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class _File(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).startswith("-"):  # or `--json --strict` would lose the --strict
+            self.fail(f"expected a file, found {visible(str(value))}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+FILE = _File(dir_okay=False, path_type=Path)
 
 
 class Unusable(click.ClickException):
@@ -47,21 +58,49 @@ def write(path: Path, text: str) -> None:
         raise Unusable(f"cannot write {path}: {error.strerror}") from None
 
 
-def clear_outputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
-    """Empties what an earlier run wrote, so that a run that dies leaves no old verdict behind."""
+def clear_outputs(outputs: Iterable[Path | None], *inputs: Path | None, command: Iterable[str] = ()) -> None:
+    """Empties what an earlier run wrote, so that a run that dies leaves no old verdict behind.
+
+    First it refuses any output that would destroy a file which the run also uses.
+    """
+    uses = {_identify(path): "an input" for path in inputs if path}
+    uses |= {_identify(word): "named in the command" for word in command if os.access(word, os.F_OK)}
+    uses |= {_identify(n): f"standard {name}" for n, name in enumerate(("input", "output", "error"))}
     targets = list(filter(None, outputs))
-    for path, source in product(targets, filter(None, inputs)):
-        if path.resolve() == source.resolve() or (
-            path.exists() and source.exists() and path.samefile(source)
-        ):
-            raise Unusable(f"{path} is an input, so it cannot also be an output")
+    for path in targets:
+        if (file := _identify(path)) and file in uses:
+            raise Unusable(f"cannot write {path}: that file is also {uses[file]}")
+        uses[file] = "another output"
     for path in filter(Path.is_file, targets):
         write(path, "")
 
 
+def _identify(file: Path | str | int) -> object:
+    """Equal for two names of one file. None for a device or a pipe, which can be shared."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    except OSError:
+        return None if isinstance(file, int) else os.path.realpath(file)
+    return (status.st_dev, status.st_ino) if S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """A reader that leaves early, as `head` does, must not change the exit code."""
+    try:
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit fails again
+        if not isinstance(error, BrokenPipeError):
+            raise Unusable(f"cannot write standard output: {error.strerror}") from None
+
+
 def finish(result: Result, reports: Mapping[str, Path | None]) -> NoReturn:
-    terminal.show(result)
-    for name, path in reports.items():
-        if path:
-            write(path, import_module(f"oneturn_conformance.reports.{name}").render(result))
+    try:
+        with printing():
+            terminal.show(result)
+    finally:
+        for name, path in reports.items():
+            if path:
+                write(path, import_module(f"oneturn_conformance.reports.{name}").render(result))
     raise click.exceptions.Exit(result.exit_code)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from oneturn_conformance.commands.output import FILE, Unusable, clear_outputs, write
+from oneturn_conformance.commands.output import FILE, Unusable, clear_outputs, printing, write
 from oneturn_conformance.files import BadFile
 from oneturn_conformance.reports import json, matrix
 
@@ -18,6 +18,9 @@ def command(paths: tuple[Path, ...], markdown: Path | None, html: Path | None) -
 
     It exits with the highest exit code among those runs.
     """
+    for path in (markdown, html):
+        if path and path.suffix == ".json":  # as in `--html *.json`
+            raise Unusable(f"{path} looks like a result, which the table would overwrite. Name another file.")
     clear_outputs([markdown, html], *paths)
     try:
         results = [json.load(path) for path in paths]
@@ -26,9 +29,10 @@ def command(paths: tuple[Path, ...], markdown: Path | None, html: Path | None) -
     for path, result in zip(paths, results, strict=True):
         if result.command != "run":
             raise Unusable(f"{path}: this is a result of `{result.command}`; the table takes those of `run`.")
-    click.echo(matrix.markdown(results), nl=False)
     if markdown:
         write(markdown, matrix.markdown(results))
     if html:
         write(html, matrix.html(results))
+    with printing():
+        click.echo(matrix.markdown(results), nl=False)
     raise click.exceptions.Exit(max(result.exit_code for result in results))

@@ -53,7 +53,7 @@ def command(
     **reports: Path | None,
 ) -> None:
     """Run the corpus against an adapter."""
-    clear_outputs(reports.values(), baseline, update)
+    clear_outputs(reports.values(), baseline, update, command=adapter)
     try:
         known = known_failures.read(baseline) if baseline else KnownFailures()
         earlier = known_failures.read(update) if update and update.is_file() else KnownFailures()

@@ -38,7 +38,7 @@ def command(
     """
     if os.name != "posix":
         raise Unusable("`oneturn wire` needs POSIX process groups: use the pytest fixture, or WSL")
-    clear_outputs([record, *reports.values()], reply)
+    clear_outputs([record, *reports.values()], reply, command=arguments)
     judge = make_judge(canaries, strict)
     try:
         script = Script(reply)

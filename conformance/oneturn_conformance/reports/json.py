@@ -43,7 +43,10 @@ def load(path: Path) -> Result:
         Result, data | {key: [_build(kind, i) for i in data[key]] for key, kind in parts.items()}
     )
     if result.verdict != data["verdict"]:
-        raise BadFile(f"{path}: it says {data['verdict']!r}, but its entries give {result.verdict!r}.")
+        raise BadFile(f"{path}: it says {data['verdict']!r}, but its contents give {result.verdict!r}.")
+    counted = sum(row.passed + row.failed for row in result.profiles)
+    if result.command == "run" and counted > len(result.entries):
+        raise BadFile(f"{path}: it counts {counted} cases, but has entries for {len(result.entries)}.")
     return result
 
 

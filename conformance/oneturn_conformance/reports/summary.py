@@ -62,6 +62,8 @@ def headline(result: Result) -> str:
             known = plural(count(result, "known"), "known failure")
             where = " in the selection" if result.partial else ""
             return f"No new failure{where}, but {known}. That is not full conformance."
+        case "not judged" if failures := count(result, "failed"):
+            return f"Not judged in full, with {plural(failures, 'failure')} so far."
         case "not judged":
             return "Nothing could be judged."
     kinds: list[tuple[EntryStatus, str]] = [("failed", "failure"), ("stale", "stale known failure")]
