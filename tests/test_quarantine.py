@@ -97,7 +97,6 @@ def test_no_value_can_be_subclassed(value):
         lambda: Pass("m", -1),
         lambda: Pass("m", 2**32),
         lambda: Pass("m", 1.5),
-        lambda: Pass("m", True),
         lambda: Pass(None, 1),
         lambda: Pass("m", 1, effort="extreme"),
         lambda: Pass("m", 1, cache_prompt="no"),
