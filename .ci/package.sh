@@ -17,4 +17,10 @@ rm -rf clone
 for kind in wheel git; do
   PATH="$scratch/$kind/bin:$PATH" oneturn run --strict --html "$kind.html" --json "$kind.json" -- oneturn adapter
   "$kind/bin/oneturn" report "$kind.json"
+  # A test holds the README's digest to the checkout, so this shows that every case file was installed.
+  digest=$("$PYTHON" -c 'import json, sys; print(json.load(sys.stdin)["corpus_digest"])' <"$kind.json")
+  if ! git -C "$root" grep --quiet "corpus $digest\$" HEAD -- README.md; then
+    echo "The corpus of the $kind install is not the one that README.md names." >&2
+    exit 1
+  fi
 done

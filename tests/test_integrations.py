@@ -2,13 +2,14 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from oneturn_conformance import corpus
+from oneturn_conformance import corpus, spec
 
 ROOT = Path(__file__).parent.parent
 PASS_CASES = sum(case.profile == "pass" for case in corpus.cases())
@@ -56,6 +57,21 @@ def test_no_selection_hides_a_required_profile(gate, pytester, selection):
     ran = gate(["claims=pass"], "--oneturn-require=reply", *selection)
     assert ran.parseoutcomes()["failed"] == 1
     ran.stdout.fnmatch_lines(["*The profile reply is required*"])
+
+
+@pytest.mark.parametrize("lost", ["judge.json", "*.json"])
+def test_an_install_that_lost_case_files_judges_nothing(gate, oneturn, adapter, monkeypatch, tmp_path, lost):
+    package = tmp_path / "site" / "oneturn_conformance"
+    shutil.copytree(Path(corpus.__file__).parent, package)
+    shutil.copytree(spec.SPEC, package / "data/spec")
+    shutil.copytree(spec.CORPUS, package / "data/conformance/corpus", ignore=shutil.ignore_patterns(lost))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    ran = oneturn("run", *adapter())
+    assert (ran.code, ran.result["verdict"]) == (2, "not judged")
+    assert "JUDGE-3" in ran.result["errors"][0]
+    plugin = gate([])
+    assert plugin.ret == pytest.ExitCode.USAGE_ERROR
+    plugin.stderr.fnmatch_lines(["*has no case for *JUDGE-3*"])
 
 
 def test_a_selection_does_not_read_as_full_conformance(gate):

@@ -23,7 +23,7 @@ check 3-borg-ai --strict consequence conformance/adapters/rust/target/debug/borg
 check 4-typescript "" "$every" node conformance/adapters/typescript/dist/adapter.js
 
 "$ONETURN" report "$out"/*.json --markdown "$out/table.md" --html "$out/table.html"
-if grep -qvxFf docs/implementations.md "$out/table.md"; then
+if ! grep '^|' docs/implementations.md | diff - "$out/table.md"; then
   echo "The table in docs/implementations.md is out of date. Replace it with $out/table.md." >&2
   exit 1
 fi

@@ -69,6 +69,8 @@ class Selection:
     cases: Sequence[str] = ()
 
     def choose(self, claimed: Sequence[str]) -> list[Case]:
+        if bare := _without_cases():
+            raise NothingSelected(f"{spec.CORPUS} has no case for {', '.join(bare)}. Install oneturn again.")
         kinds: list[tuple[str, Sequence[str], Callable[[Case], list[str]]]] = [
             ("--profile", self.profiles, lambda case: [case.profile]),
             ("--requirement", self.requirements, lambda case: case.requirements),
@@ -93,6 +95,14 @@ class Selection:
                         f"and in a profile that the adapter claims ({', '.join(claimed)})."
                     )
         return chosen
+
+
+def _without_cases() -> list[str]:
+    """Requirements that a damaged install would let pass unchecked."""
+    cited = {id for case in cases() for id in case.requirements}
+    return [
+        id for id, each in spec.requirements().items() if each.profile in spec.PROFILES and id not in cited
+    ]
 
 
 def _fits(names: list[str], pattern: str) -> bool:

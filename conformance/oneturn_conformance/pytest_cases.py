@@ -12,7 +12,7 @@ import pytest
 
 from oneturn_conformance import known_failures, spec
 from oneturn_conformance.checker import Checker
-from oneturn_conformance.corpus import Selection
+from oneturn_conformance.corpus import NothingSelected, Selection
 from oneturn_conformance.files import BadFile
 from oneturn_conformance.process import Fault
 from oneturn_conformance.protocol import Adapter
@@ -37,14 +37,14 @@ class Cases:
             adapter = Adapter(command, options.oneturn_timeout)
             config.add_cleanup(adapter.__exit__)
             self.checker = Checker(adapter, strict=options.oneturn_strict, known=self.known.ids)
+            self.chosen = Selection().choose(self.checker.hello.profiles)
         except Fault as fault:
             raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None
-        except (BadFile, ValueError) as error:
+        except (BadFile, NothingSelected, ValueError) as error:
             raise pytest.UsageError(visible(f"oneturn: {error}")) from None
         missing = unclaimed(self.checker.hello, options.oneturn_require)
         self.problems = [Entry("required-profile", "failed", "", (), text) for text in missing]
         self.problems += self.known.vanished()
-        self.chosen = Selection().choose(self.checker.hello.profiles)
         self.nodeids = {f"oneturn::{case.id}" for case in self.chosen}
         self.ran = 0
 
