@@ -30,7 +30,7 @@ bench: .venv/ready
 	$(BIN)/python benchmarks/lint.py
 
 mutants: build/venv/ready
-	$(MORE)/python conformance/mutants/mutate.py
+	$(MORE)/python tests/mutants/mutate.py
 
 clients: build/venv/ready
 	$(MORE)/pytest -q tests/sdk
@@ -39,7 +39,7 @@ live: build/venv/ready build/smollm.gguf $(LLAMA_SERVER)
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=build/smollm.gguf $(MORE)/pytest -q -s tests/live
 
 libraries: .venv/ready
-	$(BIN)/python conformance/libraries/check.py
+	$(BIN)/python tests/libraries/check.py
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
@@ -51,7 +51,7 @@ package:
 
 action: $(ACTIONLINT_BIN)/actionlint
 	PATH="$(abspath $(ACTIONLINT_BIN)):$$PATH" actionlint
-	$(ACTIONLINT_BIN)/shellcheck conformance/action/gate.sh conformance/adapters/check.sh .ci/*
+	$(ACTIONLINT_BIN)/shellcheck .github/action/gate.sh conformance/adapters/check.sh .ci/*
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -59,12 +59,12 @@ action: $(ACTIONLINT_BIN)/actionlint
 	touch $@
 
 # A second environment, so that no model client is ever within reach of `make test`.
-build/venv/ready: pyproject.toml conformance/requirements.txt
+build/venv/ready: pyproject.toml tests/requirements.txt
 	$(PYTHON) -m venv build/venv
-	$(MORE)/pip install --quiet --editable '.[dev,openai,anthropic]' --requirement conformance/requirements.txt
+	$(MORE)/pip install --quiet --editable '.[dev,openai,anthropic]' --requirement tests/requirements.txt
 	touch $@
 
-build/smollm.gguf: conformance/live/convert.py | build/venv/ready
+build/smollm.gguf: tests/live/convert.py | build/venv/ready
 	HF_HUB_DISABLE_TELEMETRY=1 $(MORE)/python $< $@
 
 build/llama/bin/llama-server:

@@ -49,4 +49,4 @@ runs:
         KNOWN_FAILURES: ${{ inputs.known-failures }}
         TIMEOUT: ${{ inputs.timeout }}
         REPORTS: ${{ inputs.reports }}
-      run: bash "$GITHUB_ACTION_PATH/conformance/action/gate.sh"
+      run: bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"

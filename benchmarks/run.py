@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import asdict
 
 from oneturn import WORDING
-from oneturn_conformance import corpus
+from oneturn_conformance.suite import corpus
 
 ONETURN = str(Path(sys.executable).with_name("oneturn"))
 ADAPTER = [ONETURN, "adapter"]

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from oneturn_conformance.commands.adapter import answer
+from oneturn_conformance.cli.adapter import answer
 
 FLAWS = dict(argument.partition("=")[::2] for argument in sys.argv[1:])
 

@@ -7,8 +7,8 @@ from attrs import asdict
 
 import oneturn
 from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Request, Schema
-from oneturn_conformance import spec
-from oneturn_conformance.corpus import Json
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.spec import Json
 
 
 def hello(protocol: int) -> Json:

@@ -3,11 +3,11 @@ from codecs import BOM_UTF8
 from io import BytesIO
 
 import pytest
-from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
 
 from oneturn_conformance.wire import trail
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.record import judge_record
+from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
 
 GOOD = line(chat())
 BAD = line(chat(tools=[tool()]))

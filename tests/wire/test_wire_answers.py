@@ -2,12 +2,12 @@ import json
 
 import pytest
 from jsonschema import Draft202012Validator, FormatChecker
-from wire_support import MARKER, NATIVE, SCHEMA, ask, chat, send, serve, tool
 
 from oneturn_conformance.wire.dialects.openai import CHAT
 from oneturn_conformance.wire.standin.answer import MALFORMED, PLAIN, read_wish
 from oneturn_conformance.wire.standin.sample import misfit, sample
 from oneturn_conformance.wire.standin.script import Script
+from wire_support import MARKER, NATIVE, SCHEMA, ask, chat, send, serve, tool
 
 VALUE = {"topic": "sample", "days": 1}
 FUNCTION = {"name": "Summary", "parameters": SCHEMA}

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from wire_support import MARKER, chat, invoke, tool
 
 from oneturn_conformance.wire import child
 from oneturn_conformance.wire.environment import redirect
+from wire_support import MARKER, chat, invoke, tool
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "triage"

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator, validate
-from wire_support import MARKER, lint
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
 from oneturn_conformance.wire import faults
 from oneturn_conformance.wire.gate import Gate
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.standin.script import Script
+from wire_support import MARKER, lint
 
 FILES = {path.name: json.loads(path.read_bytes()) for path in sorted((spec.CORPUS / "wire").glob("*.json"))}
 CASES = [case for content in FILES.values() for case in content["cases"]]

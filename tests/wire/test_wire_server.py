@@ -6,9 +6,9 @@ from io import BytesIO
 
 import pytest
 from jsonschema import validate
-from wire_support import CHAT, MARKER, chat, lint, send, serve, tool
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
+from wire_support import CHAT, MARKER, chat, lint, send, serve, tool
 
 BAD = json.dumps(chat(MARKER, tools=[tool()])).encode()
 

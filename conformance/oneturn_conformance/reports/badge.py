@@ -1,8 +1,8 @@
 """An SVG badge. It is green only for a whole run with no failure, and then names the profiles."""
 
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.reports import summary
 from oneturn_conformance.reports.templating import fill
-from oneturn_conformance.result import Result
 
 _FILLS = {"green": "#1a7f37", "yellow": "#9a6700", "red": "#cf222e"}
 

@@ -1,7 +1,7 @@
 """One page that needs no network and runs no script."""
 
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.reports.templating import fill
-from oneturn_conformance.result import Result
 
 
 def render(result: Result) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from attrs import asdict, fields_dict
 
-from oneturn_conformance import spec
-from oneturn_conformance.files import BadFile, read_text
-from oneturn_conformance.result import Entry, Result, Row
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.files import BadFile, read_text
+from oneturn_conformance.core.result import Entry, Result, Row
 
 FORMAT = 1
 SIZE_LIMIT = 16 * 2**20

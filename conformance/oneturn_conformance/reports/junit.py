@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
-from oneturn_conformance.result import Result
-from oneturn_conformance.visible import visible, visible_lines
 
 _TAGS = {
     "conforms": "",

@@ -4,10 +4,10 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.result import Entry, Result
+from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
-from oneturn_conformance.result import Entry, Result
-from oneturn_conformance.visible import visible, visible_lines
 
 ENTRIES_SHOWN = 30  # in each section: GitHub drops a summary that passes 1 MiB
 # Markup, and what a renderer turns into a link, a mention, an emoji or mathematics.

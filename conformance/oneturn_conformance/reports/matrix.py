@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.result import Result, Row
 from oneturn_conformance.reports import summary
 from oneturn_conformance.reports.markdown import table
 from oneturn_conformance.reports.templating import fill
-from oneturn_conformance.result import Result, Row
 
 
 def markdown(results: Sequence[Result]) -> str:

@@ -1,7 +1,7 @@
 """The words that every report shares, so that no format can say something kinder than another."""
 
-from oneturn_conformance import spec
-from oneturn_conformance.result import Entry, EntryStatus, Result, Row
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.result import Entry, EntryStatus, Result, Row
 
 # Least urgent first, since a terminal shows the end.
 _SECTIONS: dict[EntryStatus, str] = {

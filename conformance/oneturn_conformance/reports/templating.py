@@ -2,9 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.visible import visible_lines
 from oneturn_conformance.reports import summary
-from oneturn_conformance.visible import visible_lines
 
 _ENVIRONMENT = Environment(
     loader=PackageLoader("oneturn_conformance.reports"),

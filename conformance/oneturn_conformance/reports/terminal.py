@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.result import Entry, Result
+from oneturn_conformance.core.visible import visible
 from oneturn_conformance.reports import summary
-from oneturn_conformance.result import Entry, Result
-from oneturn_conformance.visible import visible
 
 WIDTH = 100
 CASES_IN_FULL = 3  # for each requirement; one bug can fail hundreds of cases

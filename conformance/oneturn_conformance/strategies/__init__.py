@@ -10,7 +10,7 @@ import json
 
 from hypothesis import strategies as st
 
-from oneturn_conformance.corpus import Json
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.answers import answers, replies, timeouts
 from oneturn_conformance.strategies.prompts import checkpoints, lessons, passes, pending_lists
 from oneturn_conformance.strategies.texts import clips, id_pools, texts

@@ -7,7 +7,7 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from oneturn_conformance.corpus import Json
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.texts import NEAR_WHITE_SPACE, WHITE_SPACE, id_pools, joined, texts
 
 # The spellings that only a SHOULD decides.

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from oneturn import Channel, Effort
 from oneturn.judge import AFTER_LIMIT, BEFORE_LIMIT
 from oneturn.prompt import CONSEQUENCE_LIMIT, QUESTION_LIMIT, WORK_LIMIT
-from oneturn_conformance.corpus import Json
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.texts import id_pools, texts, texts_around
 
 _ROUTES = product([None, True, False], ["", "c1", "c2"], get_args(Channel), [False, True])

@@ -5,7 +5,7 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from oneturn_conformance.corpus import Json
+from oneturn_conformance.core.spec import Json
 
 WHITE_SPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from oneturn_conformance.result import Result
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.wire.endpoints import PATH_LIMIT, classify, clean_path
 from oneturn_conformance.wire.jsonl import Unreadable, parse, write
 from oneturn_conformance.wire.judge import Judge

@@ -7,7 +7,7 @@ and otherwise those that carry one. A run in which no request was held is never 
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from oneturn_conformance.result import Result, Row
+from oneturn_conformance.core.result import Result, Row
 from oneturn_conformance.wire import faults
 from oneturn_conformance.wire.endpoints import classify, clean_path
 from oneturn_conformance.wire.faults import SUBJECT_LIMIT, Finding

@@ -4,8 +4,8 @@ from collections import Counter
 
 from attrs import define
 
-from oneturn_conformance import spec
-from oneturn_conformance.result import Entry, Row, RowStatus
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.result import Entry, Row, RowStatus
 from oneturn_conformance.wire.endpoints import clean_path
 from oneturn_conformance.wire.faults import SUBJECT_LIMIT, Finding, suggest_fix
 

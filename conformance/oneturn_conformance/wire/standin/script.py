@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from oneturn_conformance import spec
+from oneturn_conformance.core import spec
 from oneturn_conformance.wire.jsonl import read_lines
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.rules import Json

@@ -1,0 +1,27 @@
+import json
+import sys
+
+import click
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.operations import OPERATIONS
+
+
+def answer(line: bytes) -> Json:
+    id = None
+    try:
+        request = json.loads(line)
+        id = request["id"]
+        if request["op"] not in OPERATIONS:
+            return {"id": id, "unsupported": f"no operation {request['op']!r}"}
+        return {"id": id, "output": OPERATIONS[request["op"]](**request["input"])}
+    except Exception as error:  # one bad request must not end the process
+        return {"id": id, "error": f"{type(error).__name__}: {error}"}
+
+
+@click.command("adapter")
+def command() -> None:
+    """Speak the adapter protocol for the reference implementation."""
+    for line in sys.stdin.buffer:
+        if line.strip():
+            print(json.dumps(answer(line)), flush=True)

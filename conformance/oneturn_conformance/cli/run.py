@@ -1,0 +1,79 @@
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+from attrs import evolve
+
+from oneturn_conformance.cli.options import ADAPTER_COMMAND, adapter_argument, timeout_option
+from oneturn_conformance.cli.output import FILE, clear_outputs, finish, report_options, write
+from oneturn_conformance.core import known_failures, spec
+from oneturn_conformance.core.files import BadFile
+from oneturn_conformance.core.known_failures import KnownFailures
+from oneturn_conformance.core.result import Result
+from oneturn_conformance.suite import runner
+from oneturn_conformance.suite.corpus import Case, Selection, ids
+
+PROFILE = click.Choice(spec.PROFILES)
+
+
+def progress(cases: list[Case]) -> Iterable[Case]:
+    if not sys.stderr.isatty():
+        return cases
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(cases, f"{len(cases)} cases", console=Console(stderr=True), transient=True)
+
+
+@click.command("run", context_settings=ADAPTER_COMMAND)
+@click.option("--strict", is_flag=True, help="Fail on SHOULD too.")
+@timeout_option
+@click.option("--profile", multiple=True, type=PROFILE, help="Run only this profile.")
+@click.option("--requirement", multiple=True, metavar="ID", help="Run only its cases; * is a wildcard.")
+@click.option("--case", multiple=True, metavar="ID", help="Run only this case; * is a wildcard.")
+@click.option("--require", multiple=True, type=PROFILE, help="Fail unless the adapter claims this profile.")
+@click.option(
+    "--known-failures", "baseline", type=FILE, metavar="FILE", help="Expect the cases in it to fail."
+)
+@click.option(
+    "--write-known-failures", "update", type=FILE, metavar="FILE", help="List the failing cases in it."
+)
+@report_options
+@adapter_argument
+def command(
+    adapter: tuple[str, ...],
+    strict: bool,
+    timeout: float,
+    profile: tuple[str, ...],
+    requirement: tuple[str, ...],
+    case: tuple[str, ...],
+    require: tuple[str, ...],
+    baseline: Path | None,
+    update: Path | None,
+    **reports: Path | None,
+) -> None:
+    """Run the corpus against an adapter."""
+    clear_outputs(reports.values(), baseline, update, command=adapter)
+    try:
+        known = known_failures.read(baseline) if baseline else KnownFailures()
+        earlier = known_failures.read(update) if update and update.is_file() else KnownFailures()
+    except BadFile as error:
+        finish(Result(command="run", name=adapter[0], errors=(str(error),)), reports)
+    result = runner.run(
+        adapter,
+        timeout=timeout,
+        strict=strict,
+        selection=Selection(profile, requirement, case),
+        known=known,
+        required=require,
+        progress=progress,
+    )
+    if update:
+        if result.errors or any(entry.status == "not run" for entry in result.entries):
+            note = f"{update} was not written, since the run did not finish."
+        else:
+            write(update, earlier.updated(result.entries, ids()))
+            note = f"Wrote {update}. To use it, run with --known-failures {update}."
+        result = evolve(result, notes=(*result.notes, note))
+    finish(result, reports)

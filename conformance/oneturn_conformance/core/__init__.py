@@ -1,0 +1,1 @@
+"""What every command shares: requirements, results, files, settings and processes."""

@@ -1,0 +1,84 @@
+"""What a command found. Every report and the exit code are derived from this one value."""
+
+from typing import Literal
+
+from attrs import field, frozen
+
+from oneturn_conformance.core import spec
+
+# warned: a SHOULD was missed, without --strict. known: failed, as the known-failures file says.
+# stale: that file lists it, but it passes or does not exist.
+EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run"]
+RowStatus = Literal["passed", "failed", "warned", "known failures", "partial", "not run", "not claimed"]
+Conclusion = Literal["conforms", "partial", "known failures", "fails", "not judged"]
+
+EXIT_CODES: dict[Conclusion, int] = {
+    "conforms": 0,
+    "partial": 0,
+    "known failures": 0,
+    "fails": 1,
+    "not judged": 2,
+}
+
+
+@frozen
+class Entry:
+    """One case, or one finding about a request. Its texts are raw: each report escapes them."""
+
+    id: str
+    status: EntryStatus
+    profile: str
+    requirements: tuple[str, ...]  # of a failure, only those that it breaks
+    message: str = ""
+    hint: str = ""  # the mistake that the case catches, or the fix for the finding
+    pointer: str = ""  # a JSON pointer into the output or the request's body
+    detail: str = ""  # preformatted lines, such as a diff or the end of stderr
+    count: int = 1  # how many requests share this finding
+
+
+@frozen
+class Row:
+    """The tally of cases or requests for one profile or one requirement."""
+
+    name: str
+    status: RowStatus
+    passed: int = 0
+    failed: int = 0
+    not_run: int = 0
+
+
+@frozen(kw_only=True)
+class Result:
+    command: Literal["run", "fuzz", "wire", "lint"]
+    name: str  # the adapter, command or file that was judged
+    version: str = ""
+    strict: bool = False
+    partial: bool = False  # a selection left cases out
+    profiles: tuple[Row, ...] = ()
+    requirements: tuple[Row, ...] = ()
+    entries: tuple[Entry, ...] = ()
+    notes: tuple[str, ...] = ()  # facts that do not bear on the verdict
+    problems: tuple[str, ...] = ()  # reasons to fail that belong to no entry
+    errors: tuple[str, ...] = ()  # reasons why nothing could be judged
+    found_case: str = ""  # JSON text: what `fuzz` found, as a case for the corpus
+    spec_version: str = spec.VERSION
+    corpus_digest: str = field(factory=spec.corpus_digest)
+
+    @property
+    def verdict(self) -> Conclusion:
+        statuses = {entry.status for entry in self.entries}
+        rows = {row.status for row in (*self.profiles, *self.requirements)}
+        if self.errors:
+            return "not judged"
+        if self.problems or statuses & {"failed", "stale", "not run"} or "failed" in rows:
+            return "fails"
+        if not any(row.passed or row.failed for row in self.profiles):
+            return "not judged"
+        if "known" in statuses or "known failures" in rows:
+            return "known failures"
+        unfinished = any(row.status in ("partial", "not run") for row in self.profiles)
+        return "partial" if self.partial or unfinished else "conforms"
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]

@@ -1,0 +1,108 @@
+"""Judges one case at a time against a running adapter."""
+
+from collections.abc import Container, Mapping
+from itertools import islice
+
+from attrs import evolve
+
+from oneturn.text import fold
+from oneturn_conformance.core.result import Entry, EntryStatus
+from oneturn_conformance.core.visible import brief
+from oneturn_conformance.suite.compare import Difference, describe, differences
+from oneturn_conformance.suite.corpus import Case, expand
+from oneturn_conformance.suite.process import Fault
+from oneturn_conformance.suite.protocol import Adapter, Declined
+
+FAULT_LIMIT = 5
+
+# Every `pass.ask` case compares whole requests. Blaming by field keeps one stray tool from failing all six.
+_FIELDS = {
+    "tools": "PASS-1",
+    "messages": "PASS-2",
+    "thinking": "PASS-3",
+    "system": "PASS-4",
+    "cache_prompt": "PASS-5",
+    "model": "PASS-6",
+    "max_tokens": "PASS-6",
+    "effort": "PASS-6",
+}
+
+
+class Checker:
+    def __init__(
+        self,
+        adapter: Adapter,
+        *,
+        strict: bool = False,
+        known: Container[str] = (),
+        fault_limit: float = FAULT_LIMIT,
+    ) -> None:
+        """Greets the adapter, so it may raise `Fault`."""
+        self.hello = adapter.greet()
+        self._adapter, self._strict, self._known = adapter, strict, known
+        self._faults, self._fault_limit = 0, fault_limit
+
+    @property
+    def stopped(self) -> bool:
+        return self._faults >= self._fault_limit
+
+    def check(self, case: Case) -> Entry:
+        if self.stopped:
+            return _entry(case, "not run", f"The run stopped after {FAULT_LIMIT} faults in a row.")
+        entry = _check_wording(case, self.hello.wording) if case.wording else self._check_call(case)
+        if case.id not in self._known:
+            return entry
+        if entry.status == "passed":
+            return _entry(case, "stale", "This case passes now. Remove it from the known-failures file.")
+        return evolve(entry, status="known") if entry.status == "failed" else entry
+
+    def _check_call(self, case: Case) -> Entry:
+        wording = self.hello.wording
+        try:
+            output = self._adapter.call(case.op, expand(case.input, wording))
+        except Fault as fault:
+            self._faults += 1
+            return _entry(case, "failed", str(fault), detail=stderr_detail(fault))
+        except Declined as declined:
+            self._faults = 0
+            return _entry(
+                case, "failed", f"The adapter claims {case.profile} (PROTO-4), but answered {declined}"
+            )
+        self._faults = 0
+        if not (found := list(islice(differences(expand(case.output, wording), output), 100))):
+            return _entry(case, "passed")
+        status: EntryStatus = "failed" if self._strict or case.level == "MUST" else "warned"
+        detail = f"input {brief(case.input)}\n{describe(found)}"
+        entry = _entry(case, status, f"The output of {case.op} differs.", detail)
+        return evolve(entry, requirements=_blame(case, found), pointer=found[0].pointer)
+
+
+def stderr_detail(fault: Fault) -> str:
+    lines = fault.stderr.strip().split("\n")[-12:]
+    return "\n".join(["the end of its stderr:", *lines]) if any(lines) else ""
+
+
+def _entry(case: Case, status: EntryStatus, message: str = "", detail: str = "") -> Entry:
+    hint = case.catches if status in ("failed", "warned") else ""
+    return Entry(case.id, status, case.profile, tuple(case.requirements), message, hint, detail=detail)
+
+
+def _blame(case: Case, found: list[Difference]) -> tuple[str, ...]:
+    blamed = set()
+    for difference in found:
+        field = difference.path[1] if case.op == "pass.ask" and len(difference.path) > 1 else None
+        blamed.update([_FIELDS[field]] if field in _FIELDS else case.requirements)
+    return tuple(sorted(blamed))
+
+
+def _check_wording(case: Case, wording: Mapping[str, str]) -> Entry:
+    assert case.wording
+    rule, name = case.wording, case.wording["text"]
+    if rule["check"] == "filled" and not fold(wording[name]):
+        return _entry(case, "failed", f"The declared {name} text is blank.")
+    if rule["check"] == "differs" and wording[name] == wording[rule["from"]]:
+        return _entry(case, "failed", f"The declared {name} text equals the {rule['from']} text.")
+    if rule["check"] == "lacks" and (at := (lower := wording[name].lower()).find(rule["word"])) >= 0:
+        around = lower[max(0, at - 30) : at + 40]
+        return _entry(case, "failed", f"The declared {name} text holds the word {rule['word']!r}.", around)
+    return _entry(case, "passed")

@@ -1,0 +1,147 @@
+"""Searches for an input on which an adapter and the reference differ, and shrinks it."""
+
+import json
+import math
+import shlex
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from random import Random
+
+from attrs import define, evolve, field
+from hypothesis import HealthCheck, Phase, Verbosity, find, settings
+from hypothesis.errors import Flaky, NoSuchExample
+
+from oneturn_conformance.core.result import Entry, Result, Row
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.strategies import inputs
+from oneturn_conformance.suite import drafting
+from oneturn_conformance.suite.checker import Checker
+from oneturn_conformance.suite.corpus import Case
+from oneturn_conformance.suite.process import Fault
+from oneturn_conformance.suite.protocol import Adapter
+from oneturn_conformance.suite.runner import no_hello
+
+SHRINK_SECONDS = 15
+# Past ten inputs Hypothesis mostly varies those that it has, so many short searches see more than a long one.
+BATCH = 10
+LEAST_ROUNDS = 4  # however short the time, so that no operation goes untried
+
+# The profile, the operation, and the requirements that a difference there may break.
+TARGETS = [
+    ("pass", "pass.ask", ["PASS"]),
+    ("consequence", "text.clip", ["TEXT"]),
+    ("consequence", "answer.schema", ["ANSWER-1"]),
+    ("consequence", "template.hash", ["WORDING-2"]),
+    ("consequence", "timeout.read", ["TIMEOUT"]),
+    ("consequence", "answer.parse", ["ANSWER-2", "ANSWER-3", "GRADE", "VERDICT"]),
+    ("consequence", "judge.section", ["JUDGE-1", "JUDGE-3", "JUDGE-4", "JUDGE-5", "JUDGE-6"]),
+    ("consequence", "prompt.build", ["PROMPT"]),
+    ("consequence", "predict.run", ["PREDICT"]),
+    ("reply", "reply.read", ["REPLY"]),
+    ("hardened", "template.hash", ["HARD-6"]),
+    ("hardened", "judge.section", ["HARD-2", "HARD-3", "HARD-4", "HARD-5"]),
+    ("hardened", "prompt.build", ["HARD-1", "HARD-3", "HARD-4"]),
+    ("hardened", "predict.run", ["HARD-1", "HARD-4"]),
+]
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, which Hypothesis would take for one more failure to shrink."""
+
+
+@define
+class _Search:
+    checker: Checker
+    deadline: float
+    tried: Counter[str] = field(factory=Counter)
+    smallest: tuple[Case, Entry] | None = None
+
+    def differs(self, case: Case, may_stop: bool) -> bool:
+        if time.monotonic() > self.deadline and (self.smallest or may_stop):
+            raise _OutOfTime
+        entry = self.checker.check(case)
+        if entry.status == "passed":
+            self.tried[case.profile] += not self.smallest
+            return False
+        if not self.smallest:
+            self.deadline = time.monotonic() + SHRINK_SECONDS
+        if not self.smallest or _size(case) <= _size(self.smallest[0]):
+            self.smallest = case, entry
+        return True
+
+    def batch(self, target: tuple[str, str, list[str]], random: Random, strict: bool, round: int) -> None:
+        profile, op, prefixes = target
+        cited = drafting.candidates(*prefixes)
+
+        def differs(input: Json) -> bool:
+            return self.differs(drafting.draft(op, input, profile, cited), round >= LEAST_ROUNDS)
+
+        phases = [Phase.generate, Phase.shrink]
+        quiet = settings(database=None, deadline=None, derandomize=False, verbosity=Verbosity.quiet)
+        chosen = settings(quiet, max_examples=BATCH, phases=phases, suppress_health_check=list(HealthCheck))
+        with suppress(NoSuchExample, Flaky):  # an adapter that is wrong only at times is still wrong
+            find(
+                inputs(op, strict=strict, hardened=profile == "hardened"),
+                differs,
+                settings=chosen,
+                random=random,
+            )
+
+
+def _size(case: Case) -> int:
+    return len(json.dumps(case.input))
+
+
+def fuzz(
+    command: Sequence[str],
+    *,
+    seed: int,
+    seconds: float,
+    timeout: float = 10,
+    strict: bool = False,
+    ops: Sequence[str] = (),
+) -> Result:
+    with Adapter(command, timeout) as adapter:
+        try:
+            checker = Checker(adapter, strict=True, fault_limit=math.inf)  # shrinking a crash repeats it
+        except Fault as fault:
+            return Result(command="fuzz", name=shlex.join(command), errors=(no_hello(fault),))
+        search, hello, random = _Search(checker, time.monotonic() + seconds), checker.hello, Random(seed)
+        targets = [
+            target for target in TARGETS if target[0] in hello.profiles and (not ops or target[1] in ops)
+        ]
+        if missing := [op for op in ops if all(op != target[1] for target in targets)]:
+            error = f"--op {missing[0]} is no operation of the profiles that the adapter claims."
+            return Result(command="fuzz", name=hello.name, errors=(error,))
+        with suppress(_OutOfTime):
+            for round, target in ((round, target) for round in count() for target in targets):
+                search.batch(target, random, strict, round)
+                if search.smallest:
+                    break
+        adapter.finish()
+    case, entries = None, []
+    if search.smallest:
+        case, entry = drafting.complete(search.smallest[0], seed), search.smallest[1]
+        if case.level == "MUST":
+            case = evolve(case, requirements=list(entry.requirements))
+        entries = [evolve(entry, id=case.id, requirements=tuple(case.requirements), hint="")]
+    return Result(
+        command="fuzz",
+        name=hello.name,
+        version=hello.version,
+        strict=strict,
+        partial=True,
+        profiles=tuple(_row(name, search.tried[name], case) for name in hello.profiles),
+        entries=tuple(entries),
+        notes=(f"The seed was {seed}.",),
+        found_case=drafting.written(case) if case else "",
+    )
+
+
+def _row(profile: str, passed: int, found: Case | None) -> Row:
+    if found and found.profile == profile:
+        return Row(profile, "failed", passed, 1)
+    return Row(profile, "passed" if passed else "not run", passed)

@@ -1,0 +1,186 @@
+"""The runner's side of the adapter protocol (spec/protocol.md)."""
+
+import json
+from collections.abc import Sequence
+from typing import NoReturn, Self
+
+from attrs import frozen
+
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.visible import brief
+from oneturn_conformance.suite.compare import same
+from oneturn_conformance.suite.process import Fault, Process
+
+NESTING_LIMIT = 100
+NAME_LIMIT = 100
+TEXTS = ("shortlist", "whole", "grade", "judge")
+_KINDS = ("output", "error", "unsupported")
+
+
+@frozen
+class Hello:
+    name: str
+    version: str
+    profiles: tuple[str, ...]
+    unknown_profiles: tuple[str, ...]
+    wording: dict[str, str]
+
+
+class Declined(Exception):
+    """A well-formed answer of `error` or `unsupported`."""
+
+
+class Adapter:
+    """One adapter process, started again after a fault. Use it in a `with`."""
+
+    def __init__(self, command: Sequence[str], timeout: float) -> None:
+        self._command, self._timeout = command, timeout
+        self._process: Process | None = None
+        self._hello: Hello | None = None
+        self._id = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kill()
+
+    def greet(self) -> Hello:
+        """Starts the process unless it is running. Raises `Fault`."""
+        if self._process and self._hello:
+            return self._hello
+        self._process = Process(self._command)
+        try:
+            hello = _read_hello(self._exchange("hello", {"protocol": 1}))
+            if self._hello and hello != self._hello:
+                raise Fault(
+                    "The adapter's hello changed when it was started again. Keep it constant (PROTO-3)."
+                )
+        except Declined as declined:
+            raise self._end(Fault(f"The adapter declined hello (PROTO-3): {declined}")) from None
+        except Fault as fault:
+            raise self._end(fault) from None
+        self._hello = hello
+        return hello
+
+    def call(self, op: str, input: Json) -> Json:
+        """The output. Raises `Fault` or `Declined`."""
+        self.greet()
+        try:
+            return self._exchange(op, input)
+        except Fault as fault:
+            raise self._end(fault) from None
+
+    def finish(self) -> str:
+        """Ends the input. Returns what was amiss with the way that the adapter left, if anything."""
+        return self._process.finish() if self._process else ""
+
+    def _exchange(self, op: str, input: Json) -> Json:
+        assert self._process
+        self._id += 1
+        request = json.dumps({"id": self._id, "op": op, "input": input}, ensure_ascii=False)
+        return _read_output(
+            _decode(self._process.exchange(request.encode() + b"\n", self._timeout)), self._id
+        )
+
+    def _kill(self) -> str:
+        process, self._process = self._process, None
+        return process.kill() if process else ""
+
+    def _end(self, fault: Fault) -> Fault:
+        fault.stderr = self._kill()
+        return fault
+
+
+def _members(pairs: list[tuple[str, Json]]) -> Json:
+    if len(members := dict(pairs)) < len(pairs):
+        raise Fault("The adapter's answer repeats a key. Write each key once (PROTO-2).")
+    return members
+
+
+def _constant(name: str) -> NoReturn:
+    raise ValueError(name)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_members, parse_constant=_constant)
+
+
+def _decode(line: bytes) -> Json:
+    too_deep = f"The adapter's answer nests deeper than {NESTING_LIMIT}. Look for a cycle in it (PROTO-2)."
+    try:
+        text = line.decode()
+        answer = _DECODER.decode(text)
+    except UnicodeDecodeError as error:
+        raise Fault(
+            f"The adapter's line is not UTF-8, at byte {error.start}. Set stdout's encoding (PROTO-1)."
+        ) from None
+    except RecursionError:
+        raise Fault(too_deep) from None
+    except ValueError:
+        raise Fault(
+            f"The adapter's line is not JSON: {brief(text)}. Write one answer a line, and send "
+            "everything else to stderr (PROTO-1)."
+        ) from None
+    if _depth(answer) > NESTING_LIMIT:
+        raise Fault(too_deep)
+    return answer
+
+
+def _depth(value: Json) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth
+
+
+def _read_output(answer: Json, id: int) -> Json:
+    if not isinstance(answer, dict) or "id" not in answer:
+        raise Fault(
+            f'The adapter wrote {brief(answer)}. An answer is an object with the request\'s "id" (PROTO-2).'
+        )
+    if not same(answer["id"], id):
+        raise Fault(
+            f"The adapter answered id {brief(answer['id'])} to request {id}. Copy the id, and write one line "
+            "for each request (PROTO-2)."
+        )
+    kinds = [kind for kind in _KINDS if kind in answer]
+    if len(kinds) != 1:
+        raise Fault(
+            f"The adapter's answer has {' and '.join(kinds) or 'no output'}. Give exactly one of "
+            '"output", "error" and "unsupported"; a null result is "output": null (PROTO-2).'
+        )
+    if kinds != ["output"]:
+        raise Declined(f"{kinds[0]} {brief(answer[kinds[0]], 400)}")
+    return answer["output"]
+
+
+def _read_hello(output: Json) -> Hello:
+    def refuse(need: str) -> Fault:
+        return Fault(f"The adapter's hello needs {need} (PROTO-3). It gave {brief(output)}.")
+
+    if not isinstance(output, dict) or not all(
+        isinstance(output.get(key), str) for key in ("name", "version")
+    ):
+        raise refuse('a "name" and a "version", both text')
+    claimed = output.get("profiles")
+    if not isinstance(claimed, list) or not all(isinstance(name, str) for name in claimed):
+        raise refuse('a list of "profiles"')
+    if not (known := tuple(name for name in spec.PROFILES if name in claimed)):
+        raise refuse(f"at least one of the profiles {', '.join(spec.PROFILES)}")
+    if "hardened" in known and "consequence" not in known:
+        raise refuse("the profile consequence if it claims hardened")
+    wording = {}
+    if "consequence" in known:
+        given = output.get("wording")
+        if not isinstance(given, dict) or not all(_is_text(given.get(name)) for name in TEXTS):
+            raise refuse(f'a "wording" with the texts {", ".join(TEXTS)}')
+        wording = {name: given[name] for name in TEXTS}
+    unknown = tuple(name[:NAME_LIMIT] for name in claimed if name not in known)[:10]
+    return Hello(output["name"][:NAME_LIMIT], output["version"][:NAME_LIMIT], known, unknown, wording)
+
+
+def _is_text(value: Json) -> bool:
+    """A lone surrogate has no UTF-8 to hash."""
+    return isinstance(value, str) and value.encode(errors="replace").decode() == value

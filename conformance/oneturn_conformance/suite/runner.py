@@ -1,0 +1,97 @@
+"""Runs the corpus against one adapter, and tallies it by profile and by requirement."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.known_failures import KnownFailures
+from oneturn_conformance.core.result import Entry, Result, Row, RowStatus
+from oneturn_conformance.suite import corpus
+from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker, stderr_detail
+from oneturn_conformance.suite.corpus import Case, NothingSelected, Selection
+from oneturn_conformance.suite.process import Fault
+from oneturn_conformance.suite.protocol import Adapter, Hello
+
+
+def run(
+    command: Sequence[str],
+    *,
+    timeout: float = 10,
+    strict: bool = False,
+    selection: Selection = Selection(),  # noqa: B008 (frozen)
+    known: KnownFailures = KnownFailures(),  # noqa: B008
+    required: Sequence[str] = (),
+    progress: Callable[[list[Case]], Iterable[Case]] = iter,
+) -> Result:
+    with Adapter(command, timeout) as adapter:
+        try:
+            checker = Checker(adapter, strict=strict, known=known.ids)
+            chosen = selection.choose(checker.hello.profiles)
+        except Fault as fault:
+            return Result(command="run", name=shlex.join(command), strict=strict, errors=(no_hello(fault),))
+        except NothingSelected as nothing:
+            return Result(command="run", name=checker.hello.name, strict=strict, errors=(str(nothing),))
+        entries = [checker.check(case) for case in progress(chosen)]
+        leaving = adapter.finish()
+    hello = checker.hello
+    problems = unclaimed(hello, required)
+    if skipped := sum(entry.status == "not run" for entry in entries):
+        problems.append(f"The run stopped after {FAULT_LIMIT} faults in a row, with {skipped} cases not run.")
+    notes = [
+        f"The adapter claims {name!r}, which is no profile of this suite." for name in hello.unknown_profiles
+    ]
+    profiles, requirements = _tally(entries, hello.profiles)
+    return Result(
+        command="run",
+        name=hello.name,
+        version=hello.version,
+        strict=strict,
+        partial=len(chosen) < sum(case.profile in hello.profiles for case in corpus.cases()),
+        profiles=profiles,
+        requirements=requirements,
+        entries=(*entries, *known.vanished(corpus.ids())),
+        notes=tuple(filter(None, [*notes, leaving])),
+        problems=tuple(problems),
+    )
+
+
+def no_hello(fault: Fault) -> str:
+    return f"No hello. {fault}\n{stderr_detail(fault)}".strip()
+
+
+def unclaimed(hello: Hello, required: Sequence[str]) -> list[str]:
+    missing = [name for name in dict.fromkeys(required) if name not in hello.profiles]
+    return [f"The profile {name} is required, and the adapter does not claim it." for name in missing]
+
+
+def _tally(entries: list[Entry], claimed: Sequence[str]) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
+    by_id = {entry.id: entry for entry in entries}
+    statuses: dict[str, list[str]] = defaultdict(list)
+    for case in corpus.cases():
+        if case.profile not in claimed:
+            continue
+        entry = by_id.get(case.id) or Entry(case.id, "not run", case.profile, tuple(case.requirements))
+        statuses[case.profile].append(entry.status)
+        for id in {*case.requirements, *entry.requirements}:
+            statuses[id].append(entry.status if id in entry.requirements else "passed")
+
+    def row(name: str, profile: str) -> Row:
+        return _row(name, statuses[name]) if profile in claimed else Row(name, "not claimed")
+
+    requirements = [each for each in spec.requirements().values() if each.profile in spec.PROFILES]
+    return tuple(row(name, name) for name in spec.PROFILES), tuple(row(r.id, r.profile) for r in requirements)
+
+
+def _row(name: str, statuses: list[str]) -> Row:
+    passed, not_run = statuses.count("passed") + statuses.count("stale"), statuses.count("not run")
+    worst_first: list[tuple[bool, RowStatus]] = [
+        ("failed" in statuses, "failed"),
+        ("known" in statuses, "known failures"),
+        (not_run == len(statuses), "not run"),
+        (not_run > 0, "partial"),
+        ("warned" in statuses, "warned"),
+        (True, "passed"),
+    ]
+    status = next(status for holds, status in worst_first if holds)
+    return Row(name, status, passed, len(statuses) - passed - not_run, not_run)
