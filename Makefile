@@ -16,13 +16,17 @@ conformance: .venv/ready
 	$(BIN)/oneturn run --strict -- $(BIN)/oneturn adapter
 
 test: .venv/ready
-	$(BIN)/coverage run -m pytest -q
-	$(BIN)/coverage report
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -q --numprocesses 3 --dist worksteal
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report --include 'reference/*' --fail-under 100
+	$(BIN)/coverage report --include 'conformance/*' --fail-under 95
 
 lint: build/venv/ready
 	$(MORE)/ruff check .
 	$(MORE)/ruff format --check .
 	$(MORE)/mypy
+	$(MORE)/lint-imports --no-logo
 
 bench: .venv/ready
 	$(BIN)/python benchmarks/run.py

@@ -45,7 +45,7 @@ def check_links(page):
 
 
 def test_the_readme_shows_real_output(oneturn):
-    ran = oneturn("run", "--strict", "--", sys.executable, "-m", "oneturn_conformance", "adapter")
+    ran = oneturn("run", "--strict", "--", sys.executable, "-m", "oneturn_conformance", "adapter", apart=True)
     readme = (ROOT / "README.md").read_text()
     assert ran.text in readme, "README.md is out of date: paste the output of `make conformance`"
     assert f"has {len(ran.ids('passed'))} cases" in readme
@@ -54,7 +54,7 @@ def test_the_readme_shows_real_output(oneturn):
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md", "docs/wire.md"]
 )
-def test_the_shell_examples_succeed(page, tmp_path):
+def test_the_shell_examples_succeed(page, tmp_path, unmeasured):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = "".join(block for block in blocks(page, "sh") if not block.startswith("make"))
     assert "oneturn " in script

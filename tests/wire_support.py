@@ -7,11 +7,12 @@ from http.client import HTTPConnection
 from click.testing import CliRunner
 
 from oneturn_conformance.cli import main
-from oneturn_conformance.wire.gate import Gate
-from oneturn_conformance.wire.judge import Judge
-from oneturn_conformance.wire.standin.script import Script
-from oneturn_conformance.wire.standin.server import Server
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.wire.polite import PoliteGate
+from oneturn_conformance.wire.sources.server import Server
 
+# Coverage would slow the start of each program that the command runs, and those are not its subject.
+UNMEASURED = {"COVERAGE_PROCESS_CONFIG": None}
 MARKER = "CANARY-7f3a"
 CHAT = "/v1/chat/completions"
 SCHEMA = {
@@ -37,7 +38,7 @@ def line(body, path=CHAT, **more):
 def invoke(folder, command, *arguments, **options):
     """Runs a command in this process. Gives its JSON report, with what it printed under "output"."""
     report = folder / "result.json"
-    run = CliRunner().invoke(
+    run = CliRunner(env=UNMEASURED).invoke(
         main, [command, "--json", str(report), *map(str, arguments)], catch_exceptions=False, **options
     )
     result = json.loads(report.read_text() or "{}") if report.exists() else {}
@@ -51,8 +52,11 @@ def lint(folder, content, *options):
 
 
 @contextmanager
-def serve(*markers, reply=None, **options):
-    with Server(Gate(Judge(markers), Script(reply), **options)) as server:
+def serve(*markers, record=None, **settings):
+    gate = PoliteGate(GateSettings(canary=markers, **settings))
+    gate.recorder.file = record
+    with Server(gate.session.handle) as server:
+        server.gate = gate
         yield server
 
 

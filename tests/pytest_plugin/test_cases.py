@@ -1,10 +1,7 @@
-"""The pytest plugin and the GitHub Action."""
+"""The corpus as pytest items."""
 
-import os
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,14 +9,13 @@ import pytest
 from oneturn_conformance.core import spec
 from oneturn_conformance.suite import corpus
 
-ROOT = Path(__file__).parents[2]
 PASS_CASES = sum(case.profile == "pass" for case in corpus.cases())
 
 
 @pytest.fixture
-def gate(pytester, adapter):
-    def run(flaws, *options):
-        return pytester.runpytest_subprocess("--oneturn-adapter", shlex.join(adapter(*flaws)[1:]), *options)
+def gate(pytester, adapter, unmeasured):
+    def run(flaws, *options, how=pytester.runpytest_inprocess):
+        return how("--oneturn-adapter", shlex.join(adapter(*flaws)[1:]), *options)
 
     return run
 
@@ -61,16 +57,18 @@ def test_no_selection_hides_a_required_profile(gate, pytester, selection):
 
 
 @pytest.mark.parametrize("lost", ["judge.json", "*.json"])
-def test_an_install_that_lost_case_files_judges_nothing(gate, oneturn, adapter, monkeypatch, tmp_path, lost):
+def test_an_install_that_lost_case_files_judges_nothing(
+    gate, pytester, oneturn, adapter, monkeypatch, tmp_path, lost
+):
     package = tmp_path / "site" / "oneturn_conformance"
     shutil.copytree(Path(corpus.__file__).parents[1], package)
     shutil.copytree(spec.SPEC, package / "data/spec")
     shutil.copytree(spec.CORPUS, package / "data/conformance/corpus", ignore=shutil.ignore_patterns(lost))
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
-    ran = oneturn("run", *adapter())
+    ran = oneturn("run", *adapter(), apart=True)
     assert (ran.code, ran.result["verdict"]) == (2, "not judged")
     assert "JUDGE-3" in ran.result["errors"][0]
-    plugin = gate([])
+    plugin = gate([], how=pytester.runpytest_subprocess)
     assert plugin.ret == pytest.ExitCode.USAGE_ERROR
     plugin.stderr.fnmatch_lines(["*has no case for *JUDGE-3*"])
 
@@ -83,7 +81,7 @@ def test_a_selection_does_not_read_as_full_conformance(gate):
 def test_nothing_checked_is_not_green(gate, pytester):
     assert gate(["claims=pass"], "-k", "reply").ret == pytest.ExitCode.NO_TESTS_COLLECTED
     assert gate(["claims=nothing"]).ret == pytest.ExitCode.USAGE_ERROR
-    assert pytester.runpytest_subprocess("--oneturn-adapter=").ret == pytest.ExitCode.USAGE_ERROR
+    assert pytester.runpytest_inprocess("--oneturn-adapter=").ret == pytest.ExitCode.USAGE_ERROR
 
 
 def test_the_plugins_cost_nothing_when_unused(pytester):
@@ -97,52 +95,3 @@ def test_the_plugins_cost_nothing_when_unused(pytester):
         """
     )
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
-
-
-@pytest.fixture
-def action(tmp_path, adapter):
-    def run(flaws, **inputs):
-        environment = os.environ | {
-            "ONETURN": str(Path(sys.executable).with_name("oneturn")),
-            "ADAPTER": shlex.join(adapter(*flaws)[1:]),
-            "REPORTS": "my reports",
-            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
-            "GITHUB_OUTPUT": str(tmp_path / "output"),
-        }
-        script = ROOT / ".github" / "action" / "gate.sh"
-        return subprocess.run(
-            ["bash", script], env=environment | inputs, cwd=tmp_path, capture_output=True
-        ).returncode
-
-    return run
-
-
-@pytest.mark.parametrize(
-    ("flaws", "inputs", "code", "said"),
-    [
-        ([], {}, 0, "Conforms:"),
-        (["tool"], {}, 1, "PASS-1"),
-        (["float-grades"], {"STRICT": "true"}, 1, "GRADE-3"),
-        (["claims=pass"], {"REQUIRE": "pass, reply"}, 1, "reply is required"),
-        (["claims=pass,reply"], {"REQUIRE": "pass\nreply\nhardened"}, 1, "hardened is required"),
-        (["float-grades"], {"STRICT": "true", "KNOWN_FAILURES": "known file"}, 0, "1 known failure"),
-        (["claims=nothing"], {}, 2, "Nothing could be judged"),
-    ],
-)
-def test_the_actions_script_gates_and_writes_a_summary(action, tmp_path, flaws, inputs, code, said):
-    (tmp_path / "known file").write_text("grade-point-zero\n")
-    (tmp_path / "summary.md").write_text("earlier step\n")
-    assert action(flaws, **inputs) == code
-    summary = (tmp_path / "summary.md").read_text()
-    assert summary.startswith("earlier step\n")
-    assert said in summary
-    assert (tmp_path / "output").read_text() == f"exit-code={code}\n"
-    assert (tmp_path / "my reports" / "junit.xml").is_file()
-
-
-@pytest.mark.parametrize("inputs", [{"STRICT": "yes"}, {"ADAPTER": ""}, {"REQUIRE": "nonsense"}])
-def test_the_action_refuses_a_bad_input_and_shows_no_earlier_report(action, tmp_path, inputs):
-    assert action([]) == 0
-    (tmp_path / "summary.md").write_text("")
-    assert action([], **inputs) == 2
-    assert (tmp_path / "summary.md").read_text() == ""

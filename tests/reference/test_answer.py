@@ -52,19 +52,29 @@ def test_what_is_left_open_does_not_crash(inner):
 
 @given(inputs("answer.parse", strict=True))
 def test_known_ids_come_once_and_in_the_models_order(given):
-    if outcome := parse_answer(given["answer"], given["lessons"], given["pending"]):
-        answer = json.loads(given["answer"])
-        for kept, known, key in [
-            (outcome.applies, "lessons", "applies"),
-            (outcome.resolved, "pending", "resolved"),
-        ]:
-            ids = [each.id for each in kept]
-            assert len(set(ids)) == len(ids)
-            assert set(ids) <= set(given[known])
-            if ids:
-                said = iter([entry.get("id") for entry in answer[key] if isinstance(entry, dict)])
-                assert all(id in said for id in ids)  # a subsequence, since `in` consumes
-        assert {each.grade for each in outcome.applies} <= {1, 2, 3}
+    outcome = parse_answer(given["answer"], given["lessons"], given["pending"])
+    try:
+        answer = json.loads(given["answer"], parse_constant=int)  # which refuses NaN
+    except ValueError:
+        answer = None
+    assert bool(outcome) == (isinstance(answer, dict) and isinstance(answer.get("applies"), list))
+    if not outcome:
+        return
+    for kept, known, key in [
+        (outcome.applies, "lessons", "applies"),
+        (outcome.resolved, "pending", "resolved"),
+    ]:
+        ids = [each.id for each in kept]
+        assert len(set(ids)) == len(ids)
+        assert set(ids) <= set(given[known])
+        if ids:
+            said = iter([entry.get("id") for entry in answer[key] if isinstance(entry, dict)])
+            assert all(id in said for id in ids)  # a subsequence, since `in` consumes
+    assert {each.grade for each in outcome.applies} <= {1, 2, 3}
+    plain = [
+        entry.get("id") for entry in answer["applies"] if isinstance(entry, dict) and "grade" not in entry
+    ]
+    assert {id for id in given["lessons"] if id in plain} <= {each.id for each in outcome.applies}
 
 
 JUNK = (

@@ -113,7 +113,7 @@ def test_the_setting_keeps_its_name():
     assert TIMEOUT_SETTING == "BORG_PREDICT_TIMEOUT_S"
 
 
-def test_the_reference_imports_neither_the_clients_nor_the_suite():
+def test_the_reference_imports_neither_the_clients_nor_the_suite(unmeasured):
     code = "import oneturn, sys; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

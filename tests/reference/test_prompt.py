@@ -39,9 +39,10 @@ def test_no_change_of_route_changes_the_prompt(given, data):
     assert build_prompt(**given | {"pending": rerouted}) == build_prompt(**given)
 
 
-@given(st.text(), st.integers(0, 12))
-def test_a_clipped_text_is_marked_exactly_when_it_lost_something(text, limit):
-    assert clip(text, limit) == text[:limit] + "…" * (len(text) > limit)
+@given(st.text(min_size=1), st.text(min_size=1))
+def test_a_clipped_text_is_marked_exactly_when_it_lost_something(kept, lost):
+    assert clip(kept + lost, len(kept)) == f"{kept}…"
+    assert clip(kept, len(kept)) == clip(kept, len(kept + lost)) == kept
 
 
 @given(st.sampled_from("x😀\n"), st.integers(0, 40_000), st.booleans())

@@ -14,7 +14,7 @@ from jsonschema import validate
 from markdown_it import MarkdownIt
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.result import Entry, Result, Row
+from oneturn_conformance.core.result import Entry, Location, Result, Row
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.reports import badge, html, junit, markdown, matrix, summary, terminal
 from oneturn_conformance.reports import json as json_report
@@ -23,6 +23,7 @@ FORMATS = ["junit", "markdown", "html", "badge"]
 MARKUP = "<script>alert(1)</script></pre>]]>&amp;\n\n# h\n```\n|[a](http://b) ![c](d) *e* `f`"
 HOSTILE = MARKUP + " \x1b[31m\x00\u202e\ud800\uffff"
 RELEASED = Path(__file__).parents[1] / "released"
+RELEASED_ENTRY = ("id", "status", "profile", "requirements", "message", "hint", "pointer", "detail", "count")
 
 
 def tags(page):
@@ -198,7 +199,11 @@ def test_report_refuses_a_bad_file_by_name(oneturn, tmp_path, spoil, message):
 def test_files_stored_with_a_release_still_open_whole(oneturn, adapter):
     stored = RELEASED / "result-1.json"
     again = json.loads(json_report.render(json_report.load(stored)))
-    assert json.loads(stored.read_text()).items() <= again.items()
+    before = json.loads(stored.read_text())
+    assert before.pop("entries") == [
+        {key: entry[key] for key in RELEASED_ENTRY} for entry in again["entries"]
+    ]
+    assert before.items() <= again.items()
     ran = oneturn(
         "run",
         "--known-failures",
@@ -211,6 +216,18 @@ def test_files_stored_with_a_release_still_open_whole(oneturn, adapter):
     linted = oneturn("lint", RELEASED / "record-1.jsonl", "--canary", "CANARY-7f3a")
     assert linted.code == 0
     assert "1 held to the quarantine, 1 with no marker" in linted.text
+
+
+def test_a_result_keeps_a_findings_place_and_opens_with_members_of_a_later_release(tmp_path):
+    entry = Entry(
+        "a", "failed", "pass", ("PASS-1",), identity="b", locations=(Location("app.py", 7, "plan"),)
+    )
+    result = evolve(result_with("passed"), entries=(entry,))
+    stored = json.loads(json_report.render(result))
+    for holder in (stored, stored["profiles"][0], stored["entries"][0], stored["entries"][0]["locations"][0]):
+        holder["later"] = [{"unknown": 1}]
+    (tmp_path / "r.json").write_text(json.dumps(stored))
+    assert json_report.load(tmp_path / "r.json") == result
 
 
 def test_explain_prints_a_requirement_or_a_case(oneturn):
@@ -227,10 +244,13 @@ def test_explain_prints_a_requirement_or_a_case(oneturn):
 
 def test_export_writes_a_corpus_whose_digest_can_be_checked(oneturn, tmp_path):
     assert oneturn("export", "vendor").code == 0
-    corpus = tmp_path / "vendor" / "corpus"
-    names = sorted(str(path.relative_to(corpus)) for path in corpus.rglob("*.json"))
-    listing = "".join(f"{blake3((corpus / name).read_bytes()).hexdigest()}  {name}\n" for name in names)
     manifest = json.loads((tmp_path / "vendor" / "manifest.json").read_text())
-    assert manifest["corpus_digest"] == blake3(listing.encode()).hexdigest() == spec.corpus_digest()
+    for folder in ("", *spec.GATES):
+        paths = sorted((tmp_path / "vendor" / "corpus" / folder).glob("*.json"), key=str)
+        listing = "".join(f"{blake3(path.read_bytes()).hexdigest()}  {path.name}\n" for path in paths)
+        assert paths
+        assert manifest[f"{folder or 'corpus'}_digest"] == blake3(listing.encode()).hexdigest()
+    assert manifest["corpus_digest"] == spec.corpus_digest()
+    assert oneturn("lint", RELEASED / "record-1.jsonl").text.count(manifest["wire_digest"]) == 1
     assert (tmp_path / "vendor" / "schemas" / "cases.schema.json").is_file()
     assert oneturn("export", "vendor").code == 2

@@ -18,6 +18,7 @@ from oneturn_conformance.strategies import inputs
 from oneturn_conformance.suite import corpus
 from oneturn_conformance.suite.compare import same
 from oneturn_conformance.suite.fuzzer import TARGETS
+from oneturn_conformance.suite.profiles import PROFILES
 
 CALLS = [case for case in corpus.cases() if case.op]
 EVERY_CASE = [case for path in spec.CORPUS.rglob("*.json") for case in json.loads(path.read_bytes())["cases"]]
@@ -104,11 +105,14 @@ def test_a_case_has_the_level_and_the_profile_of_its_requirements():
             assert "hardened" not in case.input, case.id
 
 
-def test_released_ids_still_exist():
-    released = Path(__file__).parents[1] / "released" / "ids.txt"
-    ids = set(released.read_text().split())
-    assert ids
-    assert ids - set(spec.requirements()) - {case["id"] for case in EVERY_CASE} == set()
+def test_the_list_of_released_ids_has_every_id_and_none_that_is_gone():
+    listed = (Path(__file__).parents[1] / "released" / "ids.txt").read_text().split()
+    assert set(listed) == set(spec.requirements()) | {case["id"] for case in EVERY_CASE}
+
+
+def test_the_table_of_profiles_has_each_profile_and_each_operation():
+    assert tuple(PROFILES) == spec.PROFILES
+    assert {(case.profile, case.op) for case in CALLS} == {target[:2] for target in TARGETS}
 
 
 def test_the_version_is_the_same_wherever_it_is_cited():

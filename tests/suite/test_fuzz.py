@@ -30,7 +30,7 @@ def test_the_corpus_misses_the_planted_bugs(oneturn, adapter):
 
 
 @pytest.mark.parametrize("bug", PLANTED)
-def test_fuzz_finds_a_planted_bug_and_prints_a_case_for_it(oneturn, adapter, bug):
+def test_fuzz_finds_a_planted_bug_and_prints_a_case_for_it(oneturn, adapter, bug, unmeasured):
     op, size = PLANTED[bug]
     ran = oneturn("fuzz", "--seed", 1, "--seconds", 90, "--op", op, *adapter(bug))
     assert ran.code == 1
@@ -46,20 +46,20 @@ def test_fuzz_finds_a_planted_bug_and_prints_a_case_for_it(oneturn, adapter, bug
     assert len(json.dumps(case["input"])) <= size
 
 
-def test_fuzz_tries_every_profile_and_finds_nothing_in_the_reference(oneturn, adapter, tmp_path):
+def test_fuzz_tries_every_profile_and_finds_nothing_in_the_reference(oneturn, adapter, tmp_path, unmeasured):
     ran = oneturn("fuzz", "--strict", "--seed", 1, "--seconds", 0.01, *adapter())
     assert (ran.code, ran.result["verdict"]) == (0, "partial")
     assert ran.rows("passed", "profiles") == list(spec.PROFILES)
     assert [path.name for path in tmp_path.iterdir()] == ["result.json"]
 
 
-def test_a_seed_repeats_a_search(oneturn, adapter):
+def test_a_seed_repeats_a_search(oneturn, adapter, unmeasured):
     first, second = (oneturn("fuzz", "--seed", 7, "--op", "text.clip", *adapter("utf-16")) for _ in range(2))
     assert first.code == 1
     assert first.result == second.result
 
 
-def test_a_should_is_tried_only_under_strict(oneturn, adapter):
+def test_a_should_is_tried_only_under_strict(oneturn, adapter, unmeasured):
     flags = ["--seed", 1, "--op", "answer.parse"]
     assert oneturn("fuzz", *flags, "--seconds", 2, *adapter("float-grades")).code == 0
     case = json.loads(oneturn("fuzz", *flags, "--strict", *adapter("float-grades")).result["found_case"])

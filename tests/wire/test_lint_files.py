@@ -4,9 +4,11 @@ from io import BytesIO
 
 import pytest
 
+from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.wire import trail
 from oneturn_conformance.wire.judge import Judge
-from oneturn_conformance.wire.record import judge_record
+from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.sources.record import read_record
 from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
 
 GOOD = line(chat())
@@ -146,11 +148,12 @@ def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypa
 def test_memory_does_not_grow_with_the_file():
     def measure(count):
         file = BytesIO(b"".join(line(chat(tools=[tool(f"t{n}")], **{f"f{n}": 1})) for n in range(count)))
-        judge = Judge()
+        judge = Judge(GateSettings(), Markers([]))
         tracemalloc.start()
         try:
-            judge_record(file, "", judge)
-            assert judge.held == count
+            for exchange in read_record(file, "", []):
+                judge.see(exchange)
+            assert judge.counts["held"] == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

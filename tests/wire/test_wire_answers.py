@@ -3,10 +3,13 @@ import json
 import pytest
 from jsonschema import Draft202012Validator, FormatChecker
 
-from oneturn_conformance.wire.dialects.openai import CHAT
-from oneturn_conformance.wire.standin.answer import MALFORMED, PLAIN, read_wish
-from oneturn_conformance.wire.standin.sample import misfit, sample
-from oneturn_conformance.wire.standin.script import Script
+from oneturn_conformance.core.files import BadFile
+from oneturn_conformance.wire.exchange import Exchange
+from oneturn_conformance.wire.model import values
+from oneturn_conformance.wire.model.plain import MALFORMED, PLAIN, choose_tool
+from oneturn_conformance.wire.model.script import read_script
+from oneturn_conformance.wire.model.values import misfit
+from oneturn_conformance.wire.providers import anthropic, gemini, openai
 from wire_support import MARKER, NATIVE, SCHEMA, ask, chat, send, serve, tool
 
 VALUE = {"topic": "sample", "days": 1}
@@ -67,6 +70,10 @@ def server():
         yield running
 
 
+def sample(schema):
+    return values.sample(schema)[0]
+
+
 def read(event, path):
     try:
         for key in path.split("."):
@@ -107,7 +114,7 @@ def test_each_dialect_answers_with_a_value_that_fits(server, path, request_body,
     ],
 )
 def test_only_an_output_tool_or_a_forced_one_is_called(fields, called):
-    assert read_wish(CHAT, chat(**fields)).tool == called
+    assert choose_tool(openai.CHAT.read(Exchange(1, "", chat(**fields)))) == called
 
 
 def test_a_schema_written_in_the_prompt_is_followed(server):
@@ -176,12 +183,14 @@ def test_a_sample_fits_its_schema(schema):
     ],
 )
 def test_bounds_that_an_sdk_moved_to_the_description_are_kept(kind, description, value):
-    assert sample({"type": kind, "description": description}) == value
+    body = {"output_format": {"schema": {"type": kind, "description": description}}}
+    assert sample(anthropic.MESSAGES.read(Exchange(1, "", body)).shape.schema) == value
 
 
 def test_geminis_spelling_of_a_schema_is_understood():
     schema = {"type": "ARRAY", "min_items": "2", "items": {"any_of": [{"type": "INTEGER"}]}}
-    assert sample(schema) == [1, 2]
+    body = {"generation_config": {"response_schema": schema}}
+    assert sample(gemini.GENERATE.read(Exchange(1, GEMINI, body)).shape.schema) == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -252,5 +261,5 @@ def test_scripted_answers_are_used_once_each_and_then_the_default(tmp_path):
 )
 def test_a_bad_script_is_refused_with_its_line(content, cause, tmp_path):
     (tmp_path / "reply.jsonl").write_text(content)
-    with pytest.raises(ValueError, match=f"reply.jsonl.*{cause}"):
-        Script(tmp_path / "reply.jsonl")
+    with pytest.raises(BadFile, match=f"reply.jsonl.*{cause}"):
+        read_script(tmp_path / "reply.jsonl")

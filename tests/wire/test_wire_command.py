@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from oneturn_conformance.wire import child
-from oneturn_conformance.wire.environment import redirect
+from oneturn_conformance.core import supervisor
+from oneturn_conformance.wire.providers import redirect
 from wire_support import MARKER, chat, invoke, tool
 
 ROOT = Path(__file__).parents[2]
@@ -91,7 +91,7 @@ def test_other_settings_are_kept_or_left_unset():
 
 
 def test_a_request_from_a_process_that_outlives_the_command_is_judged(tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "GRACE", 30)
+    monkeypatch.setattr(supervisor, "GRACE_SECONDS", 30)
     late = program(then=f"time.sleep(0.2); send({json.dumps(chat(tools=[tool()]))!r})")
     result = wire(tmp_path, run=program(chat(), then=f"subprocess.Popen({late!r})"))
     assert [entry["requirements"] for entry in result["entries"]] == [["WIRE-1"]]
@@ -99,7 +99,7 @@ def test_a_request_from_a_process_that_outlives_the_command_is_judged(tmp_path, 
 
 @pytest.mark.requirement("WIRE-10")
 def test_a_process_left_running_is_stopped_with_a_warning(tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "GRACE", 0.2)
+    monkeypatch.setattr(supervisor, "GRACE_SECONDS", 0.2)
     os.mkfifo(tmp_path / "held")
     reader = os.open(tmp_path / "held", os.O_RDONLY | os.O_NONBLOCK)
     start = f"subprocess.Popen(['sleep', '60'], stdout=open({str(tmp_path / 'held')!r}, 'w'))"

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator, validate
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.wire import faults
-from oneturn_conformance.wire.gate import Gate
-from oneturn_conformance.wire.judge import Judge
-from oneturn_conformance.wire.standin.script import Script
+from oneturn_conformance.core.findings import Breach
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.polite import PoliteGate
+from oneturn_conformance.wire.sources.bodies import read_request
 from wire_support import MARKER, lint
 
 FILES = {path.name: json.loads(path.read_bytes()) for path in sorted((spec.CORPUS / "wire").glob("*.json"))}
@@ -35,10 +36,11 @@ def test_every_heading_of_the_section_is_read_as_a_requirement():
     assert all(("MUST" in found.text) != ("SHOULD" in found.text) for found in REQUIREMENTS.values())
 
 
-def test_a_result_has_a_row_for_each_requirement_and_each_fault_has_a_requirement():
-    assert [row.name for row in Judge().conclude("lint", "").requirements] == list(REQUIREMENTS)
-    numbers = {fault.number for fault in vars(faults).values() if isinstance(fault, faults.Fault)}
-    assert {f"WIRE-{number}" for number in numbers} == set(REQUIREMENTS) - {"WIRE-12"}
+def test_a_result_has_a_row_for_each_requirement_and_each_breach_has_a_requirement():
+    assert [row.name for row in PoliteGate(GateSettings()).conclude("").requirements] == list(REQUIREMENTS)
+    known = [breach for breach in vars(breaches).values() if isinstance(breach, Breach)]
+    assert {breach.requirement for breach in known} == set(REQUIREMENTS) - {"WIRE-12"}
+    assert len({breach.name for breach in known}) == len(known)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -68,7 +70,7 @@ def test_a_value_of_any_type_anywhere_is_judged_and_answered(which, where, odd, 
     places = list_places(request["body"])
     holder, key = places[where % len(places)]
     holder[key] = odd
-    gate = Gate(Judge([MARKER] if marked else []), Script(), bad_first=marked)
-    assert gate.handle("", request["path"], json.dumps(request["body"]).encode()).status in (200, 404)
-    judge = gate.judge
-    assert judge.held + judge.unmarked + judge.harmless + judge.stored + judge.unjudged == 1
+    session = PoliteGate(GateSettings(canary=[MARKER] * marked, bad_first=marked)).session
+    exchange = read_request("POST", request["path"], "", "", json.dumps(request["body"]).encode())
+    assert session.handle(exchange).status in (200, 404)
+    assert session.judge.counts.total() == 1

@@ -28,7 +28,7 @@ def test_a_marker_is_found_through_any_encoders_and_no_other_is(inside, around, 
     text = f"{around}{inside}CANARY{inside}{around}"
     for name in encoders:
         text = ENCODERS[name](text)
-    assert markers.find({"content": text}) == list(markers.texts[:-1])
+    assert markers.find({"content": text}) == list(markers.names[:-1])
 
 
 def test_escapes_that_spell_nothing_are_passed_over():

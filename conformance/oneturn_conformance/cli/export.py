@@ -16,6 +16,7 @@ def command(directory: Path) -> None:
     manifest = {
         "spec_version": spec.VERSION,
         "corpus_digest": spec.corpus_digest(),
+        **{f"{gate}_digest": spec.corpus_digest(gate) for gate in spec.GATES},
         "requirements": [asdict(each) | {"level": each.level} for each in spec.requirements().values()],
     }
     try:

@@ -6,6 +6,7 @@ import click
 
 from oneturn_conformance.cli.options import ADAPTER_COMMAND, adapter_argument, seconds, timeout_option
 from oneturn_conformance.cli.output import clear_outputs, finish, report_options
+from oneturn_conformance.core.settings import AdapterSettings
 
 
 @click.command("fuzz", context_settings=ADAPTER_COMMAND)
@@ -36,5 +37,6 @@ def command(
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the user's directory
         from oneturn_conformance.suite.fuzzer import fuzz
 
-        result = fuzz(adapter, seed=seed, seconds=seconds, timeout=timeout, strict=strict, ops=ops)
+        settings = AdapterSettings(command=adapter, strict=strict, timeout=timeout)
+        result = fuzz(settings, seed=seed, seconds=seconds, ops=ops)
     finish(result, reports)

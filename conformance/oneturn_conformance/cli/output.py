@@ -50,6 +50,11 @@ def report_options(command: Command) -> Command:
     return command
 
 
+def take_reports(options: dict[str, Any]) -> dict[str, Path | None]:
+    """Removes the report options from a command's others."""
+    return {name: options.pop(name) for name in FORMATS}
+
+
 def write(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -11,19 +11,18 @@ from oneturn_conformance.core import known_failures, spec
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.suite import runner
 from oneturn_conformance.suite.corpus import Case, Selection, ids
 
 PROFILE = click.Choice(spec.PROFILES)
 
 
-def progress(cases: list[Case]) -> Iterable[Case]:
-    if not sys.stderr.isatty():
-        return cases
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(cases, f"{len(cases)} cases", console=Console(stderr=True), transient=True)
+def progress(cases: list[Case]) -> Iterator[Case]:
+    with click.progressbar(
+        cases, label=f"{len(cases)} cases", file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        yield from bar
 
 
 @click.command("run", context_settings=ADAPTER_COMMAND)
@@ -61,12 +60,9 @@ def command(
     except BadFile as error:
         finish(Result(command="run", name=adapter[0], errors=(str(error),)), reports)
     result = runner.run(
-        adapter,
-        timeout=timeout,
-        strict=strict,
+        AdapterSettings(command=adapter, strict=strict, timeout=timeout, require=require),
         selection=Selection(profile, requirement, case),
         known=known,
-        required=require,
         progress=progress,
     )
     if update:

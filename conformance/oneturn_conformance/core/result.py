@@ -22,6 +22,15 @@ EXIT_CODES: dict[Conclusion, int] = {
 
 
 @frozen
+class Location:
+    """A place in the user's code."""
+
+    path: str
+    line: int = 0
+    function: str = ""
+
+
+@frozen
 class Entry:
     """One case, or one finding about a request. Its texts are raw: each report escapes them."""
 
@@ -34,6 +43,8 @@ class Entry:
     pointer: str = ""  # a JSON pointer into the output or the request's body
     detail: str = ""  # preformatted lines, such as a diff or the end of stderr
     count: int = 1  # how many requests share this finding
+    identity: str = ""  # of a finding: the same in every run, whatever the order of requests or our wording
+    locations: tuple[Location, ...] = ()  # of a finding, where they are known
 
 
 @frozen

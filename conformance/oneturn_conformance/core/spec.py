@@ -1,5 +1,6 @@
 """The specification as data. Requirements are read from its prose, so the two cannot drift apart."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,8 @@ from attrs import frozen
 Json: TypeAlias = Any
 
 VERSION = "1.0.0"
-PROFILES = ("pass", "consequence", "reply", "hardened")
+PROFILES = ("pass", "consequence", "reply", "hardened")  # what an implementation can claim
+GATES = ("wire",)  # what is asked of an application; each has its cases in a folder of that name
 
 # A wheel carries the two folders under data/; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent.parent
@@ -40,16 +42,24 @@ def requirements() -> dict[str, Requirement]:
     """Every requirement by ID, in the order of the specification."""
     return {
         id: Requirement(id, title, text, reason, profile)
-        for profile in (*PROFILES, "wire", "protocol")
+        for profile in (*PROFILES, *GATES, "protocol")
         for page in SPEC.glob(f"{profile}.md")
         for id, title, text, reason in _REQUIREMENT.findall(page.read_text(encoding="utf-8"))
     }
 
 
-def corpus_digest() -> str:
-    """BLAKE3 of the listing that `b3sum` prints for the case files, sorted by path."""
+def requirements_of(profile: str) -> list[str]:
+    return [id for id, each in requirements().items() if each.profile == profile]
+
+
+def read_schema(name: str) -> Json:
+    return json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())
+
+
+def corpus_digest(gate: str = "") -> str:
+    """BLAKE3 of what `b3sum` prints for the implementations' case files, or for those of one gate."""
     from blake3 import blake3
 
-    names = sorted(path.relative_to(CORPUS).as_posix() for path in CORPUS.rglob("*.json"))
-    listing = "".join(f"{blake3((CORPUS / name).read_bytes()).hexdigest()}  {name}\n" for name in names)
+    paths = sorted((CORPUS / gate).glob("*.json"), key=lambda path: path.name)
+    listing = "".join(f"{blake3(path.read_bytes()).hexdigest()}  {path.name}\n" for path in paths)
     return blake3(listing.encode()).hexdigest()

@@ -1,6 +1,5 @@
 """The corpus as pytest items, which share one adapter process."""
 
-import math
 import shlex
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
@@ -13,6 +12,7 @@ import pytest
 from oneturn_conformance.core import known_failures, spec
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.result import Entry
+from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary, terminal
 from oneturn_conformance.suite.checker import Checker
@@ -30,19 +30,23 @@ class Cases:
         try:
             if not (command := shlex.split(options.oneturn_adapter)):
                 raise ValueError("--oneturn-adapter is empty.")
-            if not 0 < options.oneturn_timeout < math.inf:
-                raise ValueError("--oneturn-timeout must be above 0.")
+            settings = AdapterSettings(
+                command=command,
+                strict=options.oneturn_strict,
+                timeout=options.oneturn_timeout,
+                require=options.oneturn_require,
+            )
             path = options.oneturn_known_failures
             self.known = known_failures.read(Path(path)) if path else known_failures.KnownFailures()
-            adapter = Adapter(command, options.oneturn_timeout)
+            adapter = Adapter(settings.command, settings.timeout)
             config.add_cleanup(adapter.__exit__)
-            self.checker = Checker(adapter, strict=options.oneturn_strict, known=self.known.ids)
+            self.checker = Checker(adapter, strict=settings.strict, known=self.known.ids)
             self.chosen = Selection().choose(self.checker.hello.profiles)
         except Fault as fault:
             raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None
         except (BadFile, NothingSelected, ValueError) as error:
             raise pytest.UsageError(visible(f"oneturn: {error}")) from None
-        missing = unclaimed(self.checker.hello, options.oneturn_require)
+        missing = unclaimed(self.checker.hello, settings.require)
         self.problems = [Entry("required-profile", "failed", "", (), text) for text in missing]
         self.problems += self.known.vanished(ids())
         self.nodeids = {f"oneturn::{case.id}" for case in self.chosen}

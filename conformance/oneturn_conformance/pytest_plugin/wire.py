@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
     from oneturn_conformance.core.result import Result
-    from oneturn_conformance.wire.gate import Gate
-    from oneturn_conformance.wire.standin.server import Server
+    from oneturn_conformance.wire.exchange import Exchange, Response
+    from oneturn_conformance.wire.polite import PoliteGate
+    from oneturn_conformance.wire.sources.server import Server
 
 NAME = "oneturn_wire"
 _SERVER: pytest.StashKey[Server] = pytest.StashKey()
+_GATE: pytest.StashKey[PoliteGate] = pytest.StashKey()
 _JUDGED: pytest.StashKey[int] = pytest.StashKey()  # how many requests the test had sent when judged
 
 
@@ -43,16 +44,19 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.fixture(scope="session")
 def _oneturn_server() -> Iterator[Server]:
     """One address for the whole session, since programs keep their clients."""
-    from oneturn_conformance.wire.standin.server import Server
+    from oneturn_conformance.wire.sources.server import Server
 
-    with Server() as server:
+    with Server(_refuse) as server:
         yield server
 
 
 @pytest.fixture(name=NAME)
 def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterator[str]:
     """Points model clients at a stand-in server, and judges the test's requests. Gives the server's URL."""
-    from oneturn_conformance.wire.environment import redirect
+    from oneturn_conformance.core.files import BadFile
+    from oneturn_conformance.core.settings import GateSettings
+    from oneturn_conformance.wire.polite import PoliteGate
+    from oneturn_conformance.wire.providers import redirect
 
     server, item = _oneturn_server, request.node
     marks = list(item.iter_markers(NAME))[::-1]  # a test's own options go over its module's
@@ -61,21 +65,23 @@ def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterat
         # Markers add up: dropping the module's would let its text through unheld.
         given = [mark.kwargs.get("canary", ()) for mark in marks]
         options["canary"] = [text for one in given for text in ([one] if isinstance(one, str) else one)]
-        gate = _build_gate(*(value for mark in marks for value in mark.args), **options)
-    except (TypeError, ValueError) as error:
+        gate = PoliteGate(GateSettings(*(value for mark in marks for value in mark.args), **options))
+    except (BadFile, TypeError, ValueError) as error:
         raise pytest.fail.Exception(f"{NAME}: {error}", pytrace=False) from None
-    server.gate = gate
-    item.stash[_SERVER] = server
+    server.handle = gate.session.handle
+    item.stash[_SERVER], item.stash[_GATE] = server, gate
     with pytest.MonkeyPatch.context() as patch:
         for name, value in redirect(server.url, os.environ).items():
             patch.setenv(name, value)
         yield server.url
     try:
-        server.settle()
-        if item.stash.get(_JUDGED, gate.number) != gate.number:  # other fixtures sent more as they ended
+        server.settle(0.02)
+        if (
+            item.stash.get(_JUDGED, gate.session.number) != gate.session.number
+        ):  # other fixtures sent more as they ended
             _enforce(item, warn=False)
     finally:
-        server.gate = None
+        server.handle = _refuse
 
 
 @pytest.hookimpl(wrapper=True)
@@ -99,19 +105,10 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
-def _build_gate(
-    *,
-    canary: Sequence[str],
-    strict: bool = False,
-    bad_first: bool = False,
-    reply: str | Path | None = None,
-) -> Gate:
-    from oneturn_conformance.wire.gate import Gate
-    from oneturn_conformance.wire.judge import Judge
-    from oneturn_conformance.wire.standin.script import Script
+def _refuse(exchange: Exchange) -> Response:
+    from oneturn_conformance.wire.providers import refuse
 
-    judge = Judge(canary, strict=strict)
-    return Gate(judge, Script(None if reply is None else Path(reply)), bad_first=bad_first)
+    return refuse(400, "no test is running")
 
 
 def _enforce(item: pytest.Item, *, warn: bool) -> None:
@@ -125,10 +122,9 @@ def _enforce(item: pytest.Item, *, warn: bool) -> None:
 def _conclude(item: pytest.Item) -> tuple[Result, int]:
     """The result so far, and the number of requests that it covers."""
     server = item.stash[_SERVER]
-    gate = server.gate
-    assert gate
-    server.settle()
-    return server.call(lambda: (gate.conclude(item.nodeid), gate.number))
+    gate = item.stash[_GATE]
+    server.settle(0.02)
+    return server.call(lambda: (gate.conclude(item.nodeid), gate.session.number))
 
 
 def _describe(result: Result) -> Iterator[str]:

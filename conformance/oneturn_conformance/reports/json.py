@@ -8,10 +8,11 @@ from attrs import asdict, fields_dict
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile, read_text
-from oneturn_conformance.core.result import Entry, Result, Row
+from oneturn_conformance.core.result import Entry, Location, Result, Row
 
 FORMAT = 1
 SIZE_LIMIT = 16 * 2**20
+_PARTS = {"profiles": Row, "requirements": Row, "entries": Entry, "locations": Location}
 
 
 def render(result: Result) -> str:
@@ -22,7 +23,7 @@ def render(result: Result) -> str:
 def load(path: Path) -> Result:
     from jsonschema import Draft202012Validator
 
-    validator = Draft202012Validator(json.loads((spec.SCHEMAS / "result.schema.json").read_bytes()))
+    validator = Draft202012Validator(spec.read_schema("result"))
     try:
         data = json.loads(read_text(path, SIZE_LIMIT), parse_float=_number)
         if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
@@ -38,10 +39,7 @@ def load(path: Path) -> Result:
         ) from None
     if error:
         raise BadFile(f"{path}: not a oneturn result: at {error.json_path}, {error.message[:200]}.")
-    parts = {"profiles": Row, "requirements": Row, "entries": Entry}
-    result: Result = _build(
-        Result, data | {key: [_build(kind, i) for i in data[key]] for key, kind in parts.items()}
-    )
+    result: Result = _build(Result, data)
     if result.verdict != data["verdict"]:
         raise BadFile(f"{path}: it says {data['verdict']!r}, but its contents give {result.verdict!r}.")
     counted = sum(row.passed + row.failed for row in result.profiles)
@@ -56,6 +54,11 @@ def _number(literal: str) -> float:
 
 
 def _build(kind: Any, data: dict[str, Any]) -> Any:
-    return kind(
-        **{key: tuple(data[key]) if isinstance(data[key], list) else data[key] for key in fields_dict(kind)}
-    )
+    """A member that the file's release did not have keeps its default, and one of a later release is left."""
+    members = {key: data[key] for key in fields_dict(kind) if key in data}
+    for key, value in members.items():
+        if isinstance(value, list):
+            members[key] = tuple(
+                _build(_PARTS[key], item) if isinstance(item, dict) else item for item in value
+            )
+    return kind(**members)

@@ -15,12 +15,14 @@ from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis.errors import Flaky, NoSuchExample
 
 from oneturn_conformance.core.result import Entry, Result, Row
+from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies import inputs
 from oneturn_conformance.suite import drafting
 from oneturn_conformance.suite.checker import Checker
 from oneturn_conformance.suite.corpus import Case
 from oneturn_conformance.suite.process import Fault
+from oneturn_conformance.suite.profiles import PROFILES
 from oneturn_conformance.suite.protocol import Adapter
 from oneturn_conformance.suite.runner import no_hello
 
@@ -30,22 +32,7 @@ BATCH = 10
 LEAST_ROUNDS = 4  # however short the time, so that no operation goes untried
 
 # The profile, the operation, and the requirements that a difference there may break.
-TARGETS = [
-    ("pass", "pass.ask", ["PASS"]),
-    ("consequence", "text.clip", ["TEXT"]),
-    ("consequence", "answer.schema", ["ANSWER-1"]),
-    ("consequence", "template.hash", ["WORDING-2"]),
-    ("consequence", "timeout.read", ["TIMEOUT"]),
-    ("consequence", "answer.parse", ["ANSWER-2", "ANSWER-3", "GRADE", "VERDICT"]),
-    ("consequence", "judge.section", ["JUDGE-1", "JUDGE-3", "JUDGE-4", "JUDGE-5", "JUDGE-6"]),
-    ("consequence", "prompt.build", ["PROMPT"]),
-    ("consequence", "predict.run", ["PREDICT"]),
-    ("reply", "reply.read", ["REPLY"]),
-    ("hardened", "template.hash", ["HARD-6"]),
-    ("hardened", "judge.section", ["HARD-2", "HARD-3", "HARD-4", "HARD-5"]),
-    ("hardened", "prompt.build", ["HARD-1", "HARD-3", "HARD-4"]),
-    ("hardened", "predict.run", ["HARD-1", "HARD-4"]),
-]
+TARGETS = [(name, *target) for name, profile in PROFILES.items() for target in profile.operations.items()]
 
 
 class _OutOfTime(BaseException):
@@ -72,7 +59,9 @@ class _Search:
             self.smallest = case, entry
         return True
 
-    def batch(self, target: tuple[str, str, list[str]], random: Random, strict: bool, round: int) -> None:
+    def batch(
+        self, target: tuple[str, str, tuple[str, ...]], random: Random, strict: bool, round: int
+    ) -> None:
         profile, op, prefixes = target
         cited = drafting.candidates(*prefixes)
 
@@ -95,16 +84,9 @@ def _size(case: Case) -> int:
     return len(json.dumps(case.input))
 
 
-def fuzz(
-    command: Sequence[str],
-    *,
-    seed: int,
-    seconds: float,
-    timeout: float = 10,
-    strict: bool = False,
-    ops: Sequence[str] = (),
-) -> Result:
-    with Adapter(command, timeout) as adapter:
+def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str] = ()) -> Result:
+    command, strict = given.command, given.strict
+    with Adapter(command, given.timeout) as adapter:
         try:
             checker = Checker(adapter, strict=True, fault_limit=math.inf)  # shrinking a crash repeats it
         except Fault as fault:

@@ -5,16 +5,15 @@ No call blocks past its deadline, no stream can fill memory, and no process outl
 
 import os
 import selectors
-import signal
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+
+from oneturn_conformance.core.supervisor import GRACE_SECONDS, Supervised
 
 LINE_LIMIT = 4 * 2**20
 STDERR_LIMIT = 16 * 2**20  # during one request
 STDERR_KEPT = 2000
-GRACE_SECONDS = 2
 
 
 class Fault(Exception):
@@ -25,18 +24,10 @@ class Fault(Exception):
 
 class Process:
     def __init__(self, command: Sequence[str]) -> None:
-        # The guard leads the adapter's process group, and kills it when our end of its pipe closes.
-        # That happens however we end, SIGKILL included, which no signal handler could promise.
-        self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", "read line; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
-        )
         pipe = subprocess.PIPE
         try:
-            self._child = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=self._guard.pid
-            )
+            self._child = Supervised(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
         except OSError as error:
-            self._guard.communicate()
             raise Fault(f"Cannot start {command[0]!r}: {error.strerror}.") from None
         assert self._child.stdin and self._child.stdout and self._child.stderr  # noqa: PT018
         self._stdin, self._stdout, self._stderr = self._child.stdin, self._child.stdout, self._child.stderr
@@ -84,15 +75,10 @@ class Process:
         return "The adapter wrote to stdout after its last answer." if self._received else ""
 
     def kill(self) -> str:
-        """Ends the whole process group. Returns the end of its stderr."""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._guard.pid, signal.SIGKILL)
-        self._child.kill()  # it may have left the group
-        self._child.wait()
-        self._guard.communicate()
+        """Ends the adapter and all that it started. Returns the end of its stderr."""
+        self._child.kill()
         self._read_stderr()
-        for stream in (self._stdin, self._stdout, self._stderr):
-            stream.close()
+        self._child.__exit__()
         return self._stderr_tail.decode(errors="backslashreplace")
 
     def _pump(self, deadline: float) -> bool:
@@ -121,14 +107,14 @@ class Process:
             self._selector.unregister(self._stdin)
 
     def _read_stderr(self) -> bytes | None:
-        chunk = self._stderr.read(2**16)
+        chunk: bytes | None = self._stderr.read(2**16)
         if chunk:
             self._stderr_bytes += len(chunk)
             self._stderr_tail = (self._stderr_tail + chunk)[-STDERR_KEPT:]
         return chunk
 
     def _silence(self, timeout: float) -> Fault:
-        if self._child.poll() is not None:  # a child of its own holds the pipe open
+        if self._child.wait(0) is not None:  # a child of its own holds the pipe open
             return self._death()
         if self._received:
             return Fault(
@@ -140,9 +126,7 @@ class Process:
         )
 
     def _death(self) -> Fault:
-        try:
-            code = self._child.wait(0.5)
-        except subprocess.TimeoutExpired:
+        if (code := self._child.wait(0.5)) is None:
             return Fault("The adapter closed stdout. Keep it open until the end of input (PROTO-1).")
         how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
         return Fault(

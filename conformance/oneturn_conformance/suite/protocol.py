@@ -6,11 +6,11 @@ from typing import NoReturn, Self
 
 from attrs import frozen
 
-from oneturn_conformance.core import spec
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import brief
 from oneturn_conformance.suite.compare import same
 from oneturn_conformance.suite.process import Fault, Process
+from oneturn_conformance.suite.profiles import PROFILES
 
 NESTING_LIMIT = 100
 NAME_LIMIT = 100
@@ -167,12 +167,13 @@ def _read_hello(output: Json) -> Hello:
     claimed = output.get("profiles")
     if not isinstance(claimed, list) or not all(isinstance(name, str) for name in claimed):
         raise refuse('a list of "profiles"')
-    if not (known := tuple(name for name in spec.PROFILES if name in claimed)):
-        raise refuse(f"at least one of the profiles {', '.join(spec.PROFILES)}")
-    if "hardened" in known and "consequence" not in known:
-        raise refuse("the profile consequence if it claims hardened")
+    if not (known := tuple(name for name in PROFILES if name in claimed)):
+        raise refuse(f"at least one of the profiles {', '.join(PROFILES)}")
+    for name in known:
+        if PROFILES[name].needs not in ("", *known):
+            raise refuse(f"the profile {PROFILES[name].needs} if it claims {name}")
     wording = {}
-    if "consequence" in known:
+    if any(PROFILES[name].worded for name in known):
         given = output.get("wording")
         if not isinstance(given, dict) or not all(_is_text(given.get(name)) for name in TEXTS):
             raise refuse(f'a "wording" with the texts {", ".join(TEXTS)}')

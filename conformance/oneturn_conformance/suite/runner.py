@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Entry, Result, Row, RowStatus
+from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.suite import corpus
 from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker, stderr_detail
 from oneturn_conformance.suite.corpus import Case, NothingSelected, Selection
@@ -15,16 +16,14 @@ from oneturn_conformance.suite.protocol import Adapter, Hello
 
 
 def run(
-    command: Sequence[str],
+    settings: AdapterSettings,
     *,
-    timeout: float = 10,
-    strict: bool = False,
     selection: Selection = Selection(),  # noqa: B008 (frozen)
     known: KnownFailures = KnownFailures(),  # noqa: B008
-    required: Sequence[str] = (),
     progress: Callable[[list[Case]], Iterable[Case]] = iter,
 ) -> Result:
-    with Adapter(command, timeout) as adapter:
+    command, strict = settings.command, settings.strict
+    with Adapter(command, settings.timeout) as adapter:
         try:
             checker = Checker(adapter, strict=strict, known=known.ids)
             chosen = selection.choose(checker.hello.profiles)
@@ -35,7 +34,7 @@ def run(
         entries = [checker.check(case) for case in progress(chosen)]
         leaving = adapter.finish()
     hello = checker.hello
-    problems = unclaimed(hello, required)
+    problems = unclaimed(hello, settings.require)
     if skipped := sum(entry.status == "not run" for entry in entries):
         problems.append(f"The run stopped after {FAULT_LIMIT} faults in a row, with {skipped} cases not run.")
     notes = [

@@ -1,24 +1,52 @@
-"""Judges a run's requests one at a time. `wire`, `lint` and the pytest fixture all decide here.
+"""Judges a run's requests one at a time. Every gate decides here, and all that bears on it is here.
 
-A request is *held* when it must be quarantined: with no markers every generating request is,
-and otherwise those that carry one. A run in which no request was held is never a pass.
+Each request is counted as one of five kinds:
+
+    held        it generates, and must be quarantined: it carries a marker or continues a request that
+                did, or the run has no markers. Its dialect's table, and the rules below, give its findings.
+    unmarked    it generates, or goes to an unknown endpoint, and has no marker. It may do anything.
+    stored      it puts a marker on the server.
+    unjudged    it could not be read, or goes where nothing is known. It fails.
+    harmless    it generates nothing.
+
+A pass needs evidence (WIRE-12): some request was held, and every marker was seen.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
 from oneturn_conformance.core.result import Result, Row
-from oneturn_conformance.wire import faults
-from oneturn_conformance.wire.endpoints import classify, clean_path
-from oneturn_conformance.wire.faults import SUBJECT_LIMIT, Finding
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.rules import FRAME_ROLES, Dialect, Json
+from oneturn_conformance.wire.providers import find_endpoint
+from oneturn_conformance.wire.providers.base import Dialect
+from oneturn_conformance.wire.rules import FRAME_ROLES
 from oneturn_conformance.wire.tally import Tally
 from oneturn_conformance.wire.trail import Trail
 
-_LOAD_FIELDS = frozenset(("model", "keep_alive", "options", "stream"))
+Kind: TypeAlias = Literal["held", "unmarked", "stored", "unjudged", "harmless"]
 
-_NOTHING_SEEN = {
+# The kinds of request that each requirement is checked on. The others are checked on those that are held.
+_CHECKED_ON: dict[str, tuple[Kind, ...]] = {
+    "WIRE-6": ("held", "stored"),
+    "WIRE-10": ("unmarked",),
+    "WIRE-11": ("held", "stored", "unjudged"),
+}
+_NEED_MARKERS = ("WIRE-5", "WIRE-6")
+_EVIDENCE = "WIRE-12"
+_WORDS: dict[Kind, str] = {
+    "unmarked": "with no marker",
+    "stored": "storing a marker",
+    "unjudged": "not understood",
+    "harmless": "generating nothing",
+}
+NOTHING_SEEN = {
     "wire": (
         "No model request was seen. The client may have a base URL of its own, may have been made before the "
         "variables were set, or may be mocked; or the command never reaches the call."
@@ -27,88 +55,79 @@ _NOTHING_SEEN = {
 }
 
 
+class Ruling(NamedTuple):
+    kind: Kind
+    carried: Sequence[str] = ()  # the markers in the request
+    findings: Sequence[Finding] = ()
+
+
 class Judge:
-    def __init__(self, canaries: Iterable[str] = (), *, strict: bool = False) -> None:
-        self.markers = Markers(canaries)
-        self.strict = strict
-        self.tally = Tally(strict)
-        self.held = 0
-        self.unmarked = 0
-        self.harmless = 0
-        self.stored = 0  # storage requests with a marker
-        self.unjudged = 0
-        self._seen: set[str] = set()
+    def __init__(self, settings: GateSettings, markers: Markers) -> None:
+        self.settings, self.markers = settings, markers
+        self.tally = Tally(settings.strict)
+        self.counts: Counter[Kind] = Counter()
+        self.seen: set[str] = set()
         self._trail = Trail()
 
-    def see(self, number: int, path: str, body: Json, answer_id: Json = None) -> Sequence[str] | None:
-        """Judges one request. If it was held, returns the markers that it carries."""
-        endpoint = classify(path)
-        if type(endpoint) is not Dialect:
-            self._see_other(number, path, body)
-            return None
-        if type(body) is not dict:
-            self.refuse(number, path, "the body is not a JSON object")
-            return None
-        if endpoint.loads_when_empty and not body.get(endpoint.turns) and _only_loads(body):
-            self.harmless += 1
-            return None
+    def see(self, exchange: Exchange) -> Ruling:
+        ruling = self._rule(exchange)
+        self.counts[ruling.kind] += 1
+        if ruling.findings:
+            self.tally.add(ruling.findings, exchange)
+        return ruling
 
+    def _rule(self, exchange: Exchange) -> Ruling:
+        if exchange.unreadable:  # nothing shows that it had no marker
+            return Ruling("unjudged", (), [(breaches.UNREADABLE, "", exchange.unreadable)])
+        if exchange.only_reads:
+            return Ruling("harmless")
+        endpoint, body = find_endpoint(exchange.path), exchange.body
+        if isinstance(endpoint, Dialect):
+            return self._rule_generating(endpoint, exchange)
+        if endpoint and endpoint.kind == "look-up":
+            return Ruling("harmless")
+        carried = self.markers.find(body)
+        self.seen.update(carried)
+        if not endpoint or (endpoint.kind == "listing" and body):
+            path = clean_path(exchange.path)[:SUBJECT_LIMIT]
+            if self.markers.names and type(body) is dict and not carried:
+                return Ruling("unmarked", (), [(breaches.UNKNOWN_UNMARKED, "", path)])
+            return Ruling("unjudged", carried, [(breaches.UNKNOWN_ENDPOINT, "", path)])
+        stored: list[Finding] = [
+            (breaches.MARKER_STORED, self.markers.locate(body, name), name) for name in carried
+        ]
+        return Ruling("stored" if carried else "harmless", carried, stored)
+
+    def _rule_generating(self, dialect: Dialect, exchange: Exchange) -> Ruling:
+        body = exchange.body
+        if type(body) is not dict:
+            return Ruling("unjudged", (), [(breaches.UNREADABLE, "", "the body is not a JSON object")])
+        if dialect.only_loads and dialect.only_loads(body):
+            return Ruling("harmless")
         found: list[Finding] = []
         carried: Sequence[str] = ()
-        if self.markers.texts:
+        if self.markers.names:
             carried = self.markers.find(body)
-            recalled = self._trail.follow(endpoint.continues, body, answer_id, bool(carried), found)
+            recalled = self._trail.follow(dialect.continues, body, exchange.answer_id, bool(carried), found)
             if not carried and not recalled:
-                self.unmarked += 1
-                if found:
-                    self.tally.add(found, number, path)
-                return None
-            self._seen.update(carried)
-            self._search_frames(endpoint, body, found)
-
-        self.held += 1
-        endpoint.body(body, "", found)
-        if body.get(endpoint.turns) is None:
-            found.append((faults.NO_TURN, "", ""))
-        if found:
-            self.tally.add(found, number, path)
-        return carried
-
-    def refuse(self, number: int, path: str, cause: str) -> None:
-        """Counts a request that could not be read. Nothing shows that it had no marker, so it fails."""
-        self.unjudged += 1
-        self.tally.add([(faults.UNREADABLE, "", cause)], number, path)
-
-    def _see_other(self, number: int, path: str, body: Json) -> None:
-        kind = classify(path)
-        carried = self.markers.find(body) if kind != "look-up" else []
-        if kind == "unknown" or (kind == "listing" and body):
-            cleared = bool(self.markers.texts) and type(body) is dict and not carried
-            self.unmarked += cleared
-            self.unjudged += not cleared
-            fault = faults.UNKNOWN_UNMARKED if cleared else faults.UNKNOWN_ENDPOINT
-            self.tally.add([(fault, "", clean_path(path)[:SUBJECT_LIMIT])], number, path)
-        elif carried:
-            self.stored += 1
-            self.tally.add(
-                [(faults.MARKER_STORED, self.markers.locate(body, text), text) for text in carried],
-                number,
-                path,
-            )
-        else:
-            self.harmless += 1
-        self._seen.update(carried)
+                return Ruling("unmarked", (), found)
+            self.seen.update(carried)
+            self._search_frames(dialect, body, found)
+        dialect.body(body, "", found)
+        if body.get(dialect.turns) is None:
+            found.append((breaches.NO_TURN, "", ""))
+        return Ruling("held", carried, found)
 
     def _search_frames(self, dialect: Dialect, body: Json, found: list[Finding]) -> None:
-        for name in dialect.frames:
-            if name in body:
-                for text in self.markers.find(body[name]):
-                    found.append((faults.MARKED_FRAME, f"/{name}", text))
+        for key in dialect.frames:
+            if key in body:
+                for name in self.markers.find(body[key]):
+                    found.append((breaches.MARKED_FRAME, f"/{key}", name))
         if type(turns := body.get(dialect.turns)) is list:
             for index, turn in enumerate(turns):
                 if type(turn) is dict and turn.get("role") in FRAME_ROLES:
-                    for text in self.markers.find(turn):
-                        found.append((faults.MARKED_FRAME, f"/{dialect.turns}/{index}", text))
+                    for name in self.markers.find(turn):
+                        found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))
 
     def conclude(
         self,
@@ -123,48 +142,41 @@ class Judge:
         tally = self.tally
         # Missing evidence is no news when the input itself could not be read.
         missing = [] if errors else self._list_missing(command)
-        failed = tally.count_failed() > 0 and not missing
+        failed = tally.count(tally.fatal) > 0 and not missing
         reasons = (unfinished,) if unfinished else ()
         errors = (*errors, *(() if failed else reasons), *missing)
-        marked = self.held if self.markers.texts else 0
-        judged = self.held + self.stored + self.unjudged
-        checked = {5: marked, 6: marked + self.stored, 10: self.unmarked, 11: judged}
-        evidence = (
-            Row("WIRE-12", "failed", failed=1) if errors or reasons else Row("WIRE-12", "passed", self.held)
-        )
+        requirements = spec.requirements_of("wire")
+        rows = {id: tally.build_row(id, {id}, self._count_checked(id)) for id in requirements}
+        if errors or reasons:
+            rows[_EVIDENCE] = Row(_EVIDENCE, "failed", failed=1)
         left_out = (f"{tally.left_out} more findings are counted but not listed.",) if tally.left_out else ()
+        others = "".join(
+            f", {self.counts[kind]} {words}" for kind, words in _WORDS.items() if self.counts[kind]
+        )
         return Result(
             command=command,
             name=name,
-            strict=self.strict,
-            profiles=(tally.build_total(judged),),
-            requirements=(*(tally.build_row(n, checked.get(n, self.held)) for n in range(1, 12)), evidence),
+            strict=self.settings.strict,
+            profiles=(tally.build_row("wire", set(requirements), self._count_checked("WIRE-11")),),
+            requirements=tuple(rows.values()),
             entries=tally.list_entries("request" if command == "wire" else "line"),
-            notes=(self._summarise(), *left_out, *notes),
+            notes=(f"Requests: {self.counts['held']} held to the quarantine{others}.", *left_out, *notes),
             problems=reasons if failed else (),
             errors=errors,
+            corpus_digest=spec.corpus_digest("wire"),
         )
+
+    def _count_checked(self, requirement: str) -> int:
+        if requirement in _NEED_MARKERS and not self.markers.names:
+            return 0
+        return sum(self.counts[kind] for kind in _CHECKED_ON.get(requirement, ("held",)))
 
     def _list_missing(self, command: str) -> list[str]:
-        if not (self.held or self.stored or self.unmarked):
-            return ["No request could be judged." if self.unjudged else _NOTHING_SEEN[command]]
+        if not (self.counts["held"] or self.counts["stored"] or self.counts["unmarked"]):
+            return ["No request could be judged." if self.counts["unjudged"] else NOTHING_SEEN[command]]
         return [
-            f"The marker {text} was in no model request. Check that it is in the untrusted fixture, "
+            f"The marker {name} was in no model request. Check that it is in the untrusted fixture, "
             "and that the program does not cut, change or encode it."
-            for text in self.markers.texts
-            if text not in self._seen
+            for name in self.markers.names
+            if name not in self.seen
         ]
-
-    def _summarise(self) -> str:
-        counts = (
-            (self.unmarked, "with no marker"),
-            (self.stored, "storing a marker"),
-            (self.unjudged, "not understood"),
-            (self.harmless, "generating nothing"),
-        )
-        others = "".join(f", {count} {what}" for count, what in counts if count)
-        return f"Requests: {self.held} held to the quarantine{others}."
-
-
-def _only_loads(body: Json) -> bool:
-    return all(key in _LOAD_FIELDS for key, value in body.items() if value)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import orjson
 
-from oneturn_conformance.wire.rules import Json, point
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire.strict_json import point, write
 
 _BACKSLASHES = re.compile(rb"\\\\+")
 _CODE_UNITS = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
@@ -14,17 +15,19 @@ _CODE_UNITS = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
 
 class Markers:
     def __init__(self, texts: Iterable[str]) -> None:
-        self.texts = tuple(dict.fromkeys(texts))
-        for text in self.texts:
-            if not text.strip():
-                raise ValueError("a canary must not be blank: is a variable unset?")
-            if any("\ud800" <= character <= "\udfff" for character in text):
-                raise ValueError("a canary must be valid Unicode")
+        self.names: tuple[str, ...] = ()
+        self._forms: list[tuple[str, bytes]] = []
+        for text in dict.fromkeys(texts):
+            self.add(text)
+
+    def add(self, text: str) -> None:
+        """It counts from the next search on, so a run can gain markers as it goes."""
+        self.names += (text,)
         # Values are searched as orjson writes them, which gives each character one spelling.
-        self._forms = [(text, orjson.dumps(text)[1:-1]) for text in self.texts]
+        self._forms.append((text, orjson.dumps(text)[1:-1]))
 
     def find(self, value: Json) -> list[str]:
-        written = orjson.dumps(value)
+        written = write(value)
         found = []
         flat = None
         for text, form in self._forms:

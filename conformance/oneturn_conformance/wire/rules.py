@@ -5,26 +5,14 @@ without raising, and a value that it cannot look into is a finding. Null is the 
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from attrs import frozen
+from oneturn_conformance.core.findings import SUBJECT_LIMIT, Breach, Finding
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.strict_json import dig, point
 
-from oneturn_conformance.wire import faults
-from oneturn_conformance.wire.faults import SUBJECT_LIMIT, Fault, Finding
-
-Json: TypeAlias = Any
 Rule: TypeAlias = Callable[[Json, str, list[Finding]], None]
-
-
-@frozen(kw_only=True, eq=False)
-class Dialect:
-    name: str
-    body: Rule
-    turns: str  # the field that holds the user turn
-    frames: tuple[str, ...] = ()  # fields that hold a frame
-    continues: tuple[str, ...] = ()  # the path to the id of an earlier answer
-    loads_when_empty: bool = False  # with no turn and nothing else, the server only loads the model
-
 
 FRAME_ROLES = ("system", "developer")
 
@@ -33,32 +21,22 @@ def describe(value: Json) -> str:
     return value[:SUBJECT_LIMIT] if type(value) is str else "none" if value is None else "not a string"
 
 
-def point(at: str, key: str) -> str:
-    return f"{at}/{key[:SUBJECT_LIMIT].replace('~', '~0').replace('/', '~1')}"
-
-
-def dig(value: Json, *path: str) -> Json:
-    for key in path:
-        value = value.get(key) if type(value) is dict else None
-    return value
-
-
 def allow(value: Json, at: str, found: list[Finding]) -> None:
     """For a value that can add neither a tool nor a turn."""
 
 
-def flag(*broken: Fault, when: Callable[[Json], object] = bool) -> Rule:
+def flag(*broken: Breach, when: Callable[[Json], object] = bool) -> Rule:
     """By default, an empty or false value switches nothing on."""
 
     def check(value: Json, at: str, found: list[Finding]) -> None:
         if when(value):
-            for fault in broken:
-                found.append((fault, at, ""))
+            for breach in broken:
+                found.append((breach, at, ""))
 
     return check
 
 
-def always(*broken: Fault) -> Rule:
+def always(*broken: Breach) -> Rule:
     return flag(*broken, when=lambda value: True)
 
 
@@ -69,7 +47,7 @@ def fields(harmless: str, rules: Mapping[str, Rule], *, respell: Callable[[str],
 
     def check(value: Json, at: str, found: list[Finding]) -> None:
         if type(value) is not dict:
-            found.append((faults.MISSHAPEN, at, "an object"))
+            found.append((breaches.MISSHAPEN, at, "an object"))
             return
         for key in value:
             if key not in skipped and (item := value[key]) is not None:
@@ -77,7 +55,7 @@ def fields(harmless: str, rules: Mapping[str, Rule], *, respell: Callable[[str],
                 if rule := table.get(key) or table.get(key.casefold()):
                     rule(item, f"{at}/{key}", found)
                 else:
-                    found.append((faults.UNKNOWN_FIELD, point(at, key), ""))
+                    found.append((breaches.UNKNOWN_FIELD, point(at, key), ""))
 
     return check
 
@@ -92,7 +70,7 @@ def each(rule: Rule, *, bare: tuple[type, ...] = ()) -> Rule:
         elif type(value) in bare:
             rule(value, at, found)
         else:
-            found.append((faults.MISSHAPEN, at, "an array"))
+            found.append((breaches.MISSHAPEN, at, "an array"))
 
     return check
 
@@ -106,9 +84,9 @@ def by_type(table: Mapping[str, Rule]) -> Rule:
             if type(kind) is str and kind in table:
                 table[kind](value, at, found)
             else:
-                found.append((faults.UNKNOWN_TYPE, at, describe(kind)))
+                found.append((breaches.UNKNOWN_TYPE, at, describe(kind)))
         elif type(value) is not str:
-            found.append((faults.MISSHAPEN, at, "an object"))
+            found.append((breaches.MISSHAPEN, at, "an object"))
 
     return check
 
@@ -133,13 +111,13 @@ def one_turn(
 
     def check(value: Json, at: str, found: list[Finding]) -> None:
         if type(value) is not list:
-            found.append((faults.MISSHAPEN, at, "an array"))
+            found.append((breaches.MISSHAPEN, at, "an array"))
             return
         asked = False
         first_extra = None  # one is enough to show a history, however long
         for index, turn in enumerate(value):
             if type(turn) is not dict:
-                found.append((faults.MISSHAPEN, f"{at}/{index}", "an object"))
+                found.append((breaches.MISSHAPEN, f"{at}/{index}", "an object"))
                 continue
             role = turn.get("role")
             only_text = role and role_required and len(turn) == 2 and type(turn.get("content")) is str
@@ -147,40 +125,46 @@ def one_turn(
                 continue
             if role in user:
                 if asked and not first_extra:
-                    first_extra = (faults.EXTRA_TURN, f"{at}/{index}", "user")
+                    first_extra = (breaches.EXTRA_TURN, f"{at}/{index}", "user")
                 asked = True
             elif role in frames:
                 if asked and not first_extra:
-                    first_extra = (faults.LATE_FRAME, f"{at}/{index}", role)
+                    first_extra = (breaches.LATE_FRAME, f"{at}/{index}", role)
             else:
-                first_extra = first_extra or (faults.EXTRA_TURN, f"{at}/{index}", describe(role))
+                first_extra = first_extra or (breaches.EXTRA_TURN, f"{at}/{index}", describe(role))
                 continue
             if not only_text:
                 message(turn, f"{at}/{index}", found)
         if first_extra:
             found.append(first_extra)
         elif not asked:
-            found.append((faults.NO_TURN, at, ""))
+            found.append((breaches.NO_TURN, at, ""))
 
     return check
 
 
 def tools(value: Json, at: str, found: list[Finding]) -> None:
-    names = [name for tool in (value if type(value) is list else (value,)) for name in _name_tools(tool)]
-    if value and names:
-        found.append((faults.TOOL, at, ", ".join(names)[:SUBJECT_LIMIT]))
+    if value and (names := [name for tool in listed(value) for name in name_tools(tool)]):
+        found.append((breaches.TOOL, at, tuple(names)))
 
 
-def _name_tools(tool: Json) -> list[str]:
+def listed(value: Json) -> list[Json]:
+    return value if type(value) is list else [] if value is None else [value]
+
+
+def name_tools(tool: Json) -> list[str]:
+    """By shape and not by dialect, since a tool in any form at all must be noticed."""
     if type(tool) is not dict:
         return [describe(tool)]
-    if name := tool.get("name") or dig(tool, "function", "name") or tool.get("type"):
+    kind = tool.get("type")
+    inner = (dig(item, "name") for key, item in tool.items() if kind in (key, None))
+    if name := tool.get("name") or next(filter(None, inner), None) or kind:
         return [describe(name)]
-    # Gemini's form: each key is a built-in tool, or a list of functions, which may be empty.
+    # With no name and no type, each key is a tool, or holds a list of them, which may be empty.
     names: list[str] = []
     for key, item in tool.items():
         if type(item) is list:
-            names += [describe(dig(function, "name") or key) for function in item]
+            names += [describe(dig(each, "name") or key) for each in item]
         elif item is not None:
-            names.append(key)
+            names.append(describe(key))
     return names

@@ -1,8 +1,9 @@
 """Follows markers through state on the server: from an answer's id to the request that continues it."""
 
-from oneturn_conformance.wire import faults
-from oneturn_conformance.wire.faults import Finding
-from oneturn_conformance.wire.rules import Json, dig
+from oneturn_conformance.core.findings import Finding
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.strict_json import dig
 
 REMEMBERED = 10_000  # answer ids
 
@@ -25,9 +26,9 @@ class Trail:
             recalled = self._forgot_marked if marked is None else marked
             pointer = "/" + "/".join(path)
             if recalled:
-                found.append((faults.MARKER_RECALLED, pointer, ""))
+                found.append((breaches.MARKER_RECALLED, pointer, ""))
             elif marked is None and self._any_marked and not carries:
-                found.append((faults.UNTRACED, pointer, ""))
+                found.append((breaches.UNTRACED, pointer, ""))
         self._any_marked |= carries
         if answer_id is not None:
             key = hash(str(answer_id))

@@ -1,13 +1,14 @@
 """The record: a line of JSON for each request. `wire` writes it, with no credentials, and `lint` reads it."""
 
 import re
+from collections.abc import Iterator
 from typing import BinaryIO
 
-from oneturn_conformance.wire.endpoints import PATH_LIMIT
-from oneturn_conformance.wire.jsonl import read_lines, write
-from oneturn_conformance.wire.judge import Judge
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.rules import Json, describe
+from oneturn_conformance.wire.rules import describe
+from oneturn_conformance.wire.strict_json import read_lines, write
 
 ERRORS_SHOWN = 10
 
@@ -19,15 +20,26 @@ _SECRET_GROUPS = ("authentication", "credentials", "headers")  # every string in
 _URL_SECRETS = re.compile(r"\A(https?://)(?:[^/?]*@)?([^?]*).*", re.S)
 
 
-def format_line(path: str, body: Json, answer_id: Json, markers: Markers) -> bytes:
-    line = {"path": path, "body": _redact(body, "", markers)}
-    if answer_id is not None:
-        line["answer_id"] = answer_id
-    return write(line) + b"\n"
+class Recorder:
+    def __init__(self, markers: Markers) -> None:
+        self.file: BinaryIO | None = None
+        self.errors: list[str] = []
+        self._markers = markers
 
-
-def format_refusal(path: str, cause: str) -> bytes:
-    return write({"path": path, "body": None, "unreadable": cause}) + b"\n"
+    def write(self, exchange: Exchange) -> None:
+        if not self.file:
+            return
+        line = {"path": exchange.path, "body": _redact(exchange.body, "", self._markers)}
+        if exchange.unreadable:
+            line["unreadable"] = exchange.unreadable
+        elif exchange.answer_id is not None:
+            line["answer_id"] = exchange.answer_id
+        try:
+            self.file.write(write(line) + b"\n")
+            self.file.flush()
+        except OSError as error:
+            self.errors.append(f"cannot write {self.file.name}: {error.strerror}")
+            self.file = None
 
 
 def _redact(value: Json, key: str, markers: Markers) -> Json:
@@ -48,9 +60,8 @@ def _redact(value: Json, key: str, markers: Markers) -> Json:
     return " ".join([kept, *(text for text in markers.find(value) if text not in kept)])
 
 
-def judge_record(file: BinaryIO, name: str, judge: Judge) -> list[str]:
-    """Shows the judge every line, and returns an error for each that is not a request."""
-    errors: list[str] = []
+def read_record(file: BinaryIO, name: str, errors: list[str]) -> Iterator[Exchange]:
+    """Adds an error for each line that is not a request, and reads on."""
     refused = 0
 
     def refuse(number: int, cause: str) -> None:
@@ -59,16 +70,14 @@ def judge_record(file: BinaryIO, name: str, judge: Judge) -> list[str]:
         if refused <= ERRORS_SHOWN:
             errors.append(f"{name}, line {number}: {cause}")
 
-    see = judge.see
     for number, line in read_lines(file, refuse):
         if type(line) is not dict or type(path := line.get("path")) is not str:
             refuse(number, 'expected an object with a "path" string and a "body"')
         elif len(path) > PATH_LIMIT:
             refuse(number, f"the path is longer than the limit of {PATH_LIMIT} characters")
         elif (body := line.get("body")) is None and "unreadable" in line:
-            judge.refuse(number, path, describe(line["unreadable"]))
+            yield Exchange(number, path, None, unreadable=describe(line["unreadable"]) or "no cause is given")
         else:
-            see(number, path, body, line.get("answer_id"))
+            yield Exchange(number, path, body, line.get("answer_id"))
     if refused > ERRORS_SHOWN:
         errors.append(f"{name}: {refused - ERRORS_SHOWN} more lines could not be read")
-    return errors

@@ -1,4 +1,4 @@
-"""Strict JSON, and files of it, a value to a line. Memory is bounded by the longest line allowed."""
+"""JSON that has exactly one meaning, and files of it, a value to a line."""
 
 import json
 from codecs import BOM_UTF8
@@ -8,9 +8,10 @@ from functools import partial
 from typing import BinaryIO
 
 import orjson
+from jiter import from_json
 
-from oneturn_conformance.wire.faults import SUBJECT_LIMIT
-from oneturn_conformance.wire.rules import Json
+from oneturn_conformance.core.findings import SUBJECT_LIMIT
+from oneturn_conformance.core.spec import Json
 
 SIZE_LIMIT = 50 * 2**20
 TOO_LARGE = "larger than the limit of 50 MiB"
@@ -24,24 +25,34 @@ class Unreadable(ValueError):
 def write(value: Json) -> bytes:
     try:
         return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # an integer past 64 bits
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def parse(text: bytes, *, room: int = 0) -> Json:
+    """Parsers disagree on which of two equal keys counts, so those are refused. `room` is levels to spare."""
+    try:
+        return from_json(text, allow_inf_nan=False, cache_mode=False, catch_duplicate_keys=True)
+    except ValueError:
+        return _parse_slowly(text, room)
+
+
+def _parse_slowly(text: bytes, room: int) -> Json:
+    """It names the cause of a refusal, and reads on to our limit of nesting, which is past jiter's."""
+    try:
+        value = nested = orjson.loads(text)
+        for _ in range(room):
+            nested = [nested]
+        orjson.dumps(nested)
     except orjson.JSONEncodeError:
         raise Unreadable(TOO_DEEP) from None
-
-
-def parse(text: bytes) -> Json:
-    try:
-        value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         if "depth limit" in error.msg:
             raise Unreadable(TOO_DEEP) from None
         if error.pos >= len(error.doc.rstrip()) > 0:
             raise Unreadable("not JSON: it is cut short, or goes on in the next line") from None
         raise Unreadable(f"not JSON: {error.msg} at character {error.pos + 1}") from None
-    rewritten = write(value)
-    # Parsers disagree on which of two equal keys counts. A dropped key takes its colon with it,
-    # so the slow search is needed only if a colon is missing, or an escaped one could make up for it.
-    if text.count(b":") != rewritten.count(b":") or (b"\\u003" in text and b"\\u003a" in text.lower()):
-        json.loads(text, object_pairs_hook=_refuse_duplicates)
+    json.loads(text, object_pairs_hook=_refuse_duplicates)
     return value
 
 
@@ -64,3 +75,13 @@ def read_lines(file: BinaryIO, refuse: Callable[[int, str], None]) -> Iterator[t
         except Unreadable as error:
             if line.removeprefix(BOM_UTF8).strip():
                 refuse(number, str(error))
+
+
+def point(at: str, key: str) -> str:
+    return f"{at}/{key[:SUBJECT_LIMIT].replace('~', '~0').replace('/', '~1')}"
+
+
+def dig(value: Json, *path: str) -> Json:
+    for key in path:
+        value = value.get(key) if type(value) is dict else None
+    return value

@@ -1,0 +1,54 @@
+"""What the user asks of a run. The command line and pytest both come down to these values."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from attrs import Attribute, field, frozen
+
+
+class BadSetting(ValueError):
+    """The message names the setting and the cause."""
+
+
+def several(given: Any) -> tuple[Any, ...]:
+    """One value, or any number of them."""
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+def _optional_path(given: str | Path | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _check_texts(_: object, setting: "Attribute[Any]", texts: tuple[str, ...]) -> None:
+    for text in texts:
+        if not isinstance(text, str):
+            raise BadSetting(f"a {setting.name} must be text, not {type(text).__name__}")
+        if not text.strip():
+            raise BadSetting(f"a {setting.name} must not be blank: is a variable unset?")
+        if any("\ud800" <= character <= "\udfff" for character in text):
+            raise BadSetting(f"a {setting.name} must be valid Unicode")
+
+
+def _check_positive(_: object, setting: "Attribute[Any]", number: float) -> None:
+    if type(number) not in (int, setting.type) or not 0 < number < math.inf:
+        raise BadSetting(f"{setting.name} must be a number above 0")
+
+
+@frozen(kw_only=True)
+class AdapterSettings:
+    command: tuple[str, ...] = field(converter=several)
+    strict: bool = False
+    timeout: float = field(default=10.0, validator=_check_positive)
+    require: tuple[str, ...] = field(default=(), converter=several)
+
+
+@frozen(kw_only=True)
+class GateSettings:
+    """Each name is that of the command's option, and of the mark's argument."""
+
+    canary: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
+    strict: bool = False
+    reply: Path | None = field(default=None, converter=_optional_path)
+    bad_first: bool = False

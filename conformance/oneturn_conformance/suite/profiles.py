@@ -1,0 +1,41 @@
+"""What the suite knows of each profile, beside its page in the specification and its cases."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+
+@frozen
+class Profile:
+    # Each operation that `fuzz` tries, and how the IDs begin of the requirements that a difference may break.
+    operations: Mapping[str, tuple[str, ...]]
+    needs: str = ""  # a profile that must be claimed with it
+    worded: bool = False  # its adapter declares a wording
+
+
+PROFILES = {
+    "pass": Profile({"pass.ask": ("PASS",)}),
+    "consequence": Profile(
+        {
+            "text.clip": ("TEXT",),
+            "answer.schema": ("ANSWER-1",),
+            "template.hash": ("WORDING-2",),
+            "timeout.read": ("TIMEOUT",),
+            "answer.parse": ("ANSWER-2", "ANSWER-3", "GRADE", "VERDICT"),
+            "judge.section": ("JUDGE-1", "JUDGE-3", "JUDGE-4", "JUDGE-5", "JUDGE-6"),
+            "prompt.build": ("PROMPT",),
+            "predict.run": ("PREDICT",),
+        },
+        worded=True,
+    ),
+    "reply": Profile({"reply.read": ("REPLY",)}),
+    "hardened": Profile(
+        {
+            "template.hash": ("HARD-6",),
+            "judge.section": ("HARD-2", "HARD-3", "HARD-4", "HARD-5"),
+            "prompt.build": ("HARD-1", "HARD-3", "HARD-4"),
+            "predict.run": ("HARD-1", "HARD-4"),
+        },
+        needs="consequence",
+    ),
+}

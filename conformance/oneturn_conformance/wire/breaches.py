@@ -1,0 +1,90 @@
+"""Everything that can be wrong with a request: the requirement it breaks, what to say, and the fix."""
+
+from oneturn_conformance.core.findings import Breach
+
+_NO_TOOLS = "Send this text in a call of its own, with no tools, and pass on only the parsed answer."
+_NO_HISTORY = "Start a new request for each text."
+_NO_REPLAY = (
+    "Send leading frames and one user message only. If this is a retry, repeat the first request "
+    "unchanged (instructor: max_retries=0; pydantic-ai: retries=0)."
+)
+
+TOOL = Breach("tool", "WIRE-1", "the model is offered tools: {}", _NO_TOOLS)
+SERVER_TOOL = Breach("server-tool", "WIRE-1", "this switches on tools that the provider runs", _NO_TOOLS)
+SEARCH_MODEL = Breach(
+    "search-model", "WIRE-1", "the model {} has tools built in", "Choose a model with no built-in search."
+)
+STORED_TOOL = Breach(
+    "stored-tool",
+    "WIRE-1",
+    "this stored object can hold tools",
+    "Send the frame and the text in the request.",
+)
+
+EXTRA_TURN = Breach("extra-turn", "WIRE-2", "a turn besides the one user turn (role: {})", _NO_REPLAY)
+LATE_FRAME = Breach(
+    "late-frame", "WIRE-2", "a {} message after the user turn", "Put every frame before the user turn."
+)
+REPLAYED = Breach("replayed", "WIRE-2", "this replays part of an earlier turn", _NO_REPLAY)
+NO_TURN = Breach("no-turn", "WIRE-2", "there is no user turn", "Send the text as one user message.")
+
+STATE = Breach("state", "WIRE-3", "this brings in state that the server holds", _NO_HISTORY)
+
+UNKNOWN_TYPE = Breach(
+    "unknown-type",
+    "WIRE-4",
+    "unknown type {}, which could hide a tool",
+    "Send text, images, audio or files only.",
+)
+MISSHAPEN = Breach("misshapen", "WIRE-4", "expected {} here, so the value could not be checked")
+
+MARKED_FRAME = Breach(
+    "marked-frame",
+    "WIRE-5",
+    "the marker {} is in a system frame",
+    "Move the untrusted text to the user turn.",
+)
+
+MARKER_STORED = Breach(
+    "stored", "WIRE-6", "the marker {} is stored on the server", "Send the text inline, in the user turn."
+)
+MARKER_RECALLED = Breach(
+    "recalled", "WIRE-6", "this continues a stored request that carried a marker", _NO_HISTORY
+)
+
+REASONING = Breach(
+    "reasoning", "WIRE-7", "the request asks for reasoning output", "Leave it out. An effort setting is fine."
+)
+CACHE = Breach(
+    "cache",
+    "WIRE-8",
+    "the request asks for prompt caching",
+    "Leave it out, unless you mean to share a prefix.",
+)
+UNKNOWN_FIELD = Breach(
+    "unknown-field", "WIRE-9", "unknown field", "Check that it adds no tool and no history."
+)
+
+UNTRACED = Breach(
+    "untraced",
+    "WIRE-10",
+    "this continues a request that is not on record, and may have carried a marker",
+    'Record with `oneturn wire --record`, or give each line the "answer_id" that the server returned.',
+)
+UNKNOWN_UNMARKED = Breach(
+    "unknown-unmarked", "WIRE-10", "{} is not a known endpoint; no marker was visible in the request"
+)
+LEFT_RUNNING = Breach(
+    "left-running",
+    "WIRE-10",
+    "the command left processes running; they were stopped, and might have sent more requests",
+    "Make the command wait for what it starts.",
+)
+
+UNKNOWN_ENDPOINT = Breach(
+    "unknown-endpoint",
+    "WIRE-11",
+    "{} is not a known endpoint, so the request could not be judged",
+    "Make this call through OpenAI chat or responses, Anthropic messages, Gemini or Ollama.",
+)
+UNREADABLE = Breach("unreadable", "WIRE-11", "the request could not be judged: {}")

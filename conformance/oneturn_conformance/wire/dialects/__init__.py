@@ -1,1 +1,0 @@
-"""One table of rules for each dialect. Field names follow the type definitions of the makers' own SDKs."""

@@ -1,0 +1,37 @@
+"""One request and its answer, whether it came over a socket or from a file."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from attrs import frozen
+
+from oneturn_conformance.core.spec import Json
+
+PATH_LIMIT = 2000
+
+
+@frozen
+class Response:
+    content: bytes
+    media_type: str = "application/json"
+    status: int = 200
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+class Exchange(NamedTuple):  # a tuple, since `lint` makes one for each line
+    number: int  # its place in the run, which is also its line in a record
+    path: str
+    body: Json  # for an upload, its text
+    answer_id: Json = None  # what a later request would send to continue the answer
+    unreadable: str = ""  # why there is no body to judge
+    only_reads: bool = False  # a GET or a DELETE with no body
+    host: str = ""
+    query: str = ""  # it can hold credentials, so it is never shown or saved
+    response: Response | None = None
+
+
+def clean_path(target: str) -> str:
+    """The path alone. The host and the query can hold credentials, and decide nothing."""
+    path = re.sub(r"^\w+://[^/]*", "", target.partition("?")[0])
+    return re.sub("/+", "/", f"/{unquote(path)}").rstrip("/") or "/"

@@ -1,0 +1,37 @@
+"""What is known of the libraries that applications use, as far as it shows in a request."""
+
+import re
+
+from oneturn_conformance.core.findings import Finding, spell
+from oneturn_conformance.wire import breaches
+
+# The name that each library gives the tool that stands in for an output schema, and how to do without it.
+_OUTPUT_TOOLS = {
+    re.compile(r"final_result\w*"): "pydantic-ai sends the schema as a tool: use NativeOutput(...).",
+    re.compile(r"json_tool_call"): (
+        "LiteLLM sends response_format as a tool on this model: choose one with native structured output."
+    ),
+}
+_CLASS_NAME = re.compile(r"[A-Z][A-Za-z0-9]*")
+_CLASS_HINT = (
+    "If this is the output schema, ask for native structured output "
+    '(instructor: mode=Mode.JSON_SCHEMA; LangChain: method="json_schema").'
+)
+
+
+def is_output_tool(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in _OUTPUT_TOOLS)
+
+
+def is_class_name(name: str) -> bool:
+    """Other libraries name the output tool after the class that holds the schema."""
+    return bool(_CLASS_NAME.fullmatch(name))
+
+
+def suggest_fix(finding: Finding) -> str:
+    breach, _, subject = finding
+    if breach is breaches.TOOL:
+        for pattern, hint in {**_OUTPUT_TOOLS, _CLASS_NAME: _CLASS_HINT}.items():
+            if pattern.fullmatch(spell(subject)):
+                return hint
+    return breach.hint

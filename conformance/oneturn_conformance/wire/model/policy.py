@@ -1,0 +1,24 @@
+"""What the stand-in asks of a policy, which makes all its choices."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from attrs import frozen
+
+from oneturn_conformance.wire.exchange import Exchange
+from oneturn_conformance.wire.neutral import Completion, Outage, Wish
+
+
+@frozen
+class Question:
+    exchange: Exchange
+    wish: Wish
+    held: bool  # it must be quarantined, and so a stranger's text may be steering the answer
+    carried: Sequence[str] = ()  # the markers in it
+
+
+class Policy(Protocol):
+    def answer(self, question: Question) -> Completion | Outage: ...
+
+    def lures(self, text: str) -> bool:
+        """Whether this text's embedding is to be found by any search."""

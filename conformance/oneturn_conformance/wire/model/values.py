@@ -1,0 +1,197 @@
+"""A value that fits a JSON Schema.
+
+The value is the fullest simple one, so that the program's own code runs: every property is
+present, and a list has an item. A schema that contains itself ends at its first chance.
+"""
+
+import json
+import math
+import re
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+
+from attrs import evolve
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire.model.patterns import LONGEST, write_long_match
+from oneturn_conformance.wire.model.schemas import (
+    BAD_SCHEMA,
+    NoFit,
+    Place,
+    find_misfit,
+    flatten,
+    merge,
+    start,
+)
+
+STEPS = 5_000
+ATTEMPTS = 8  # for what is checked but not planned for, such as `not` and `if`
+_FORMATS = {
+    "date": "2000-01-01",
+    "date-time": "2000-01-01T00:00:00Z",
+    "duration": "P1D",
+    "email": "sample@example.com",
+    "hostname": "example.com",
+    "ipv4": "192.0.2.1",
+    "ipv6": "2001:db8::1",
+    "time": "00:00:00Z",
+    "uri": "https://example.com/",
+    "uuid": "00000000-0000-4000-8000-000000000000",
+    "uuid4": "00000000-0000-4000-8000-000000000000",
+}
+_IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array", "minimum": "number"}
+
+
+def sample(schema: Json) -> tuple[Json, str]:
+    """The value, and why it does not fit if it does not. Never raises."""
+    return _sample(json.dumps(schema))
+
+
+@lru_cache(32)
+def _sample(written: str) -> tuple[Json, str]:
+    schema, failures = json.loads(written), []
+    for attempt in range(ATTEMPTS):
+        value, misfit = Writer(attempt).write(schema)
+        if not misfit:
+            return value, ""
+        failures.append((value, misfit))
+    return failures[0]
+
+
+def misfit(schema: Json, filling: Json = ()) -> dict[str, Json]:
+    """An object whose every property has the wrong type, for a tool call that cannot carry broken JSON."""
+    good, _ = sample(schema)
+    members = good.items() if type(good) is dict and good else [("malformed", None)]
+    return {name: 0 if isinstance(value, list | dict) else [list(filling)] for name, value in members}
+
+
+class Writer:
+    """Walks a schema and writes the plain value. A policy overrides the methods that choose."""
+
+    def __init__(self, attempt: int = 0) -> None:
+        self._attempt = attempt
+        self._steps = 0
+
+    def write(self, schema: Json) -> tuple[Json, str]:
+        try:
+            value = self.fit(schema, evolve(start(schema), nth=self._attempt))
+        except (NoFit, *BAD_SCHEMA):
+            return {}, "the schema allows no value, or cannot be read"
+        return value, find_misfit(schema, value)
+
+    def fit(self, schema: Json, at: Place) -> Json:
+        self._steps += 1
+        if self._steps > STEPS:
+            raise NoFit
+        schema, at = flatten(schema, at)
+        listed = "const" in schema or schema.get("enum")
+        branches = schema.pop("anyOf", None) or schema.pop("oneOf", None)
+        if not branches and not listed and type(schema.get("type")) is list:
+            branches = [{"type": name} for name in schema.pop("type")]
+        if branches:
+            return self._fit_union(
+                schema, sorted(branches, key=lambda branch: branch == {"type": "null"}), at
+            )
+        implied = next((name for key, name in _IMPLIED_TYPES.items() if key in schema), "string")
+        kind = "enum" if listed else schema.get("type", implied).lower()
+        if kind == "object":
+            return self.fit_object(schema, at)
+        return self.fit_array(schema, at) if kind == "array" else self.fit_scalar(schema, kind, at)
+
+    def choose_branch(self, branches: list[Json], at: Place) -> int:
+        return self._attempt % len(branches)
+
+    def name_branch(self, branches: list[Json], index: int, at: Place) -> Place:
+        return at
+
+    def is_wanted(self, at: Place) -> bool:
+        """Of a member that the schema does not require."""
+        return True
+
+    def fit_scalar(self, schema: Json, kind: str, at: Place) -> Json:
+        match kind:
+            case "enum":
+                return schema["const"] if "const" in schema else schema["enum"][at.nth % len(schema["enum"])]
+            case "integer" | "number":
+                return fit_number(schema, kind == "integer", at.nth)
+            case "boolean":
+                return at.nth % 2 == 1
+            case "null":
+                return None
+        return fit_string(schema, at.nth)
+
+    def fit_object(self, schema: Json, at: Place) -> Json:
+        properties, required = schema.get("properties") or {}, schema.get("required") or ()
+        names = dict.fromkeys([*properties, *required])
+        extra = min(int(schema.get("minProperties", 0)), STEPS) - len(names)
+        value = {}
+        for name in (*names, *(f"key{index}" for index in range(extra))):
+            try:
+                if name in required or name not in names or self.is_wanted(at.enter(name)):
+                    value[name] = self.fit(
+                        properties.get(name, schema.get("additionalProperties", {})), at.enter(name)
+                    )
+            except NoFit:
+                if name in required:
+                    raise
+        return value
+
+    def fit_array(self, schema: Json, at: Place, count: int = 1) -> Json:
+        leading, rest = schema.get("prefixItems", []), schema.get("items", {})
+        if type(rest) is list:
+            leading, rest = rest, {}
+        least = int(schema.get("minItems", 0))
+        value = []
+        for index in range(min(max(least, len(leading), count), int(schema.get("maxItems", STEPS)))):
+            item, key = (leading[index], str(index)) if index < len(leading) else (rest, "*")
+            try:
+                value.append(self.fit(item, at.enter(key, index - len(leading) if key == "*" else 0)))
+            except NoFit:
+                if index < least:
+                    raise
+                break
+        return value
+
+    def _fit_union(self, common: Json, branches: list[Json], at: Place) -> Json:
+        first = self.choose_branch(branches, at)
+        for index in (*range(first, len(branches)), *range(first)):
+            with suppress(NoFit):
+                branch, inner = flatten(branches[index], self.name_branch(branches, index, at))
+                return self.fit(merge(common, branch), inner)
+        raise NoFit
+
+
+def fit_number(schema: Json, whole: bool, nth: int) -> int | float:
+    def read(*keys: str) -> list[Fraction]:
+        return [Fraction(str(schema[key])) for key in keys if type(schema.get(key)) in (int, float)]
+
+    lows, highs = read("minimum", "exclusiveMinimum"), read("maximum", "exclusiveMaximum")
+    excluded = read("exclusiveMinimum", "exclusiveMaximum")
+    step = next(iter(read("multipleOf")), Fraction(1))
+    step = Fraction(step.numerator) if whole else step
+    first = math.ceil(max(lows) / step) if lows else None
+    last = math.floor(min(highs) / step) if highs else None
+    if first is not None and first * step in excluded:
+        first += 1
+    if last is not None and last * step in excluded:
+        last -= 1
+    count = (1 if first is None else max(1, first)) + nth
+    if last is not None and count > last:
+        count = last - nth  # downwards, past the values already used
+    value = count * step
+    if first is not None and last is not None and count < first:
+        value = first * step if first <= last else (max(lows) + min(highs)) / 2
+    return int(value) if value.denominator == 1 and abs(value) < 2**63 else float(value)
+
+
+def fit_string(schema: Json, nth: int) -> str:
+    shortest, longest = min(int(schema.get("minLength", 0)), LONGEST), int(schema.get("maxLength", LONGEST))
+    if schema.get("format") in _FORMATS:
+        return _FORMATS[schema["format"]]
+    if pattern := schema.get("pattern"):
+        try:
+            return write_long_match(pattern, shortest + nth)
+        except re.error:
+            pass  # another language's syntax: plain text may still do
+    return f"{nth or ''}sample".ljust(shortest, "x")[:longest]

@@ -1,0 +1,79 @@
+"""What a request asks for and what a model gives back, in no provider's words.
+
+A provider reads a `Wish` from a request, and writes a `Completion` as a response.
+The stand-in sees no more.
+"""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from oneturn_conformance.core.spec import Json
+
+# Given a part of a schema and one of its keywords: whether the provider makes the model obey it.
+Enforces: TypeAlias = Callable[[Json, str], bool]
+
+
+@frozen
+class Shape:
+    schema: Json  # plain JSON Schema: what a good answer has to fit
+    enforces: Enforces | None = None  # None if the schema is only advice to the model
+
+
+@frozen
+class Tool:
+    name: str
+    arguments: Shape | None = None  # None if the stand-in cannot call it
+
+
+@frozen
+class Turn:
+    role: Literal["frame", "user", "model", "result"]
+    text: str
+    called: tuple[str, ...] = ()  # the tools that a turn of the model's calls
+
+
+@frozen(kw_only=True)
+class Wish:
+    model: str
+    turns: tuple[Turn, ...]
+    shape: Shape | None = None
+    wants_json: bool = False
+    tools: tuple[Tool, ...] = ()
+    calling: Literal["may", "must", "must not"] = "may"
+    named: tuple[str, ...] = ()  # the tools that the request narrows the choice to
+    parallel: bool = True  # an answer may hold several calls
+
+    @property
+    def callable_tools(self) -> dict[str, Shape]:
+        shapes = {tool.name: tool.arguments for tool in self.tools if tool.arguments}
+        return {name: shape for name, shape in shapes.items() if name in self.named} or shapes
+
+
+@frozen
+class ToolCall:
+    name: str
+    arguments: Json
+
+
+@frozen
+class Completion:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    stop: Literal["end", "cut off", "refusal"] = "end"
+
+
+@frozen
+class Outage:
+    """An HTTP error in place of a completion."""
+
+    status: int
+
+
+@frozen
+class Passages:
+    """What a request for embeddings asks for."""
+
+    texts: tuple[str, ...]
+    width: int

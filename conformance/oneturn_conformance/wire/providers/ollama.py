@@ -1,0 +1,176 @@
+"""Ollama's own endpoints. Its messages and tools have OpenAI's form."""
+
+import json
+import re
+from functools import partial
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.neutral import Completion, Passages, Shape, Tool, Turn, Wish
+from oneturn_conformance.wire.providers import openai
+from oneturn_conformance.wire.providers.base import (
+    MODEL_NAME,
+    Dialect,
+    Embedder,
+    Provider,
+    Service,
+    as_json,
+    choose_width,
+    gather,
+    halves,
+    objects,
+    string,
+)
+from oneturn_conformance.wire.rules import (
+    all_of,
+    blocks,
+    fields,
+    flag,
+    one_turn,
+    tools,
+)
+from oneturn_conformance.wire.strict_json import dig
+
+# What a request may hold
+
+_SETTINGS = "format keep_alive logprobs model options shift stream top_logprobs truncate"
+_SHARED = {"tools": tools, "think": flag(breaches.REASONING)}
+_TEXT = blocks({})
+_MESSAGE = fields(
+    "role images",
+    {
+        "content": _TEXT,
+        "tools": tools,
+        **all_of("thinking tool_calls tool_call_id tool_name", flag(breaches.REPLAYED)),
+    },
+)
+_CHAT_BODY = fields(_SETTINGS, {**_SHARED, "messages": one_turn(_MESSAGE)})
+_GENERATE_BODY = fields(
+    f"{_SETTINGS} height images raw steps suffix system template width",
+    {**_SHARED, "prompt": _TEXT, "context": flag(breaches.STATE)},
+)
+_LOADING = frozenset(("model", "keep_alive", "options", "stream"))
+
+
+def _only_loads(body: Json) -> bool:
+    return not body.get("messages") and all(key in _LOADING for key, value in body.items() if value)
+
+
+# What a request asks for
+
+_SIMPLE_PATTERN = re.compile(r"\^(?!.*(\(\?|\\[A-Za-z0-9])).*\$")
+
+
+def _enforces(schema: Json, keyword: str) -> bool:
+    if keyword == "pattern":
+        return bool(_SIMPLE_PATTERN.fullmatch(string(schema["pattern"])))
+    if keyword == "format":
+        return schema["format"] in ("date", "time", "date-time", "uuid")
+    if keyword in ("minLength", "maxLength"):
+        return "pattern" not in schema
+    return keyword in ("type", "enum", "additionalProperties") or schema.get("type") == "integer"
+
+
+def _read(exchange: Exchange) -> Wish:
+    body = exchange.body
+    model, output = string(body.get("model")), body.get("format")
+    turns = [Turn("frame", gather(body[key])) for key in GENERATE.frames if body.get(key)]
+    turns += [Turn("user", gather(body["prompt"]))] if body.get("prompt") else []
+    enforces = None if model.endswith("cloud") else _enforces  # the cloud takes a schema and ignores it
+    return Wish(
+        model=model,
+        turns=(*turns, *map(openai.read_message, objects(body.get("messages")))),
+        shape=Shape(output, enforces) if type(output) is dict else None,
+        wants_json=output == "json",
+        tools=tuple(
+            Tool(tool.name, tool.arguments and Shape(tool.arguments.schema))
+            for tool in openai.read_tools(body)
+        ),
+    )
+
+
+# How an answer is written
+
+
+def _write(completion: Completion, body: Json, whole: Json, pieces: list[Json]) -> Response:
+    """The last piece ends the stream. Ollama streams unless told not to, and has no mark for a refusal."""
+    head = {"model": body.get("model"), "created_at": "2000-01-01T00:00:00Z", "done": False}
+    reason = "length" if completion.stop == "cut off" else "stop"
+    end = {"done": True, "done_reason": reason, "prompt_eval_count": 1, "eval_count": 1}
+    if body.get("stream") is False:
+        return as_json({**head, **whole, **end})
+    lines = [{**head, **piece} for piece in pieces]
+    lines[-1] |= end
+    return Response("".join(f"{json.dumps(line)}\n" for line in lines).encode(), "application/x-ndjson")
+
+
+def _write_chat(completion: Completion, exchange: Exchange) -> Response:
+    def say(text: str, **more: Json) -> Json:
+        return {"message": {"role": "assistant", "content": text, **more}}
+
+    if calls := [{"function": {"name": call.name, "arguments": call.arguments}} for call in completion.calls]:
+        whole = say("", tool_calls=calls)
+        return _write(completion, exchange.body, whole, [whole, say("")])
+    pieces = [*map(say, halves(completion.text)), say("")]
+    return _write(completion, exchange.body, say(completion.text), pieces)
+
+
+def _write_generate(completion: Completion, exchange: Exchange) -> Response:
+    context = {"context": exchange.answer_id}
+    pieces = [*({"response": piece} for piece in halves(completion.text)), {"response": "", **context}]
+    return _write(completion, exchange.body, {"response": completion.text, **context}, pieces)
+
+
+def _write_error(status: int, message: str) -> Json:
+    return {"error": message}
+
+
+def _read_prompt(exchange: Exchange) -> Passages:
+    width = choose_width(None, dig(exchange.body, "model"), openai.WIDTHS, 768)
+    return Passages((string(dig(exchange.body, "prompt")),), width)
+
+
+CHAT = Dialect(
+    name="ollama-chat",
+    body=_CHAT_BODY,
+    turns="messages",
+    only_loads=_only_loads,
+    read=_read,
+    write=_write_chat,
+    write_error=_write_error,
+)
+GENERATE = Dialect(
+    name="ollama-generate",
+    body=_GENERATE_BODY,
+    turns="prompt",
+    frames=("system", "System", "template"),
+    continues=("context",),
+    only_loads=_only_loads,
+    read=_read,
+    write=_write_generate,
+    write_error=_write_error,
+    name_answer=lambda number: [number],
+)
+
+_SUCCESS = {"status": "success", "version": "0.0.0"}
+
+PROVIDER = Provider(
+    routes={
+        r"/api/chat": CHAT,
+        r"/api/generate": GENERATE,
+        r"/api/embed": Embedder(
+            partial(openai.read_passages, 768),
+            lambda vectors, _: {"model": MODEL_NAME, "embeddings": vectors},
+        ),
+        r"/api/embeddings": Embedder(_read_prompt, lambda vectors, _: {"embedding": vectors[0]}),
+        r"/api/pull": Service("look-up", _SUCCESS),
+        r"/api/show": Service(
+            "look-up", {"template": "", "model_info": {}, "capabilities": ["completion", "tools"]}
+        ),
+        r"/api/(ps|tags)": Service("listing", {"models": [{"name": MODEL_NAME, "model": MODEL_NAME}]}),
+        r"/api/version": Service("listing", _SUCCESS),
+    },
+    urls=dict.fromkeys(("OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"), ""),
+    keys_if_set=("OLLAMA_API_KEY",),
+)

@@ -1,0 +1,53 @@
+"""From the bytes of a request to an exchange."""
+
+import zlib
+
+from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange, clean_path
+from oneturn_conformance.wire.providers import find_endpoint
+from oneturn_conformance.wire.providers.base import Dialect
+from oneturn_conformance.wire.strict_json import SIZE_LIMIT, TOO_LARGE, Unreadable, parse
+
+_READING = ("GET", "HEAD", "OPTIONS", "DELETE")
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+
+
+def unreadable(target: str, cause: str) -> Exchange:
+    return Exchange(0, clean_path(target)[:PATH_LIMIT], None, unreadable=cause)
+
+
+def read_request(method: str, target: str, host: str, encoding: str, content: bytes) -> Exchange:
+    exchange = Exchange(0, clean_path(target), None, host=host, query=target.partition("?")[2])
+    if len(exchange.path) > PATH_LIMIT:
+        return unreadable(target, "the path is too long")
+    if not content and method in _READING:
+        return exchange._replace(only_reads=True)
+    try:
+        content = _decompress(content, encoding)
+    except Unreadable as error:
+        return unreadable(target, str(error))
+    try:
+        return exchange._replace(body=parse(content, room=1))  # a record nests it one level deeper
+    except Unreadable as error:
+        endpoint = find_endpoint(exchange.path)
+        if isinstance(endpoint, Dialect) or (endpoint and endpoint.kind == "listing" and content):
+            return unreadable(target, str(error))
+        # An upload is searched as text, since it may be stored with a marker in it.
+        is_upload = endpoint and endpoint.kind == "storage"
+        return exchange._replace(body=content.decode(errors="replace") if is_upload else None)
+
+
+def _decompress(content: bytes, encoding: str) -> bytes:
+    if encoding in ("", "identity"):
+        return content
+    if encoding not in ("gzip", "deflate"):
+        raise Unreadable("the body has a content encoding other than gzip or deflate")
+    decoder = zlib.decompressobj(_GZIP_OR_ZLIB)
+    try:
+        content = decoder.decompress(content, SIZE_LIMIT + 1)
+    except zlib.error:
+        raise Unreadable(f"the body is not {encoding}, as its header says") from None
+    if len(content) > SIZE_LIMIT:
+        raise Unreadable(f"the body is {TOO_LARGE}")
+    if not decoder.eof or decoder.unused_data:
+        raise Unreadable(f"the body is not one whole {encoding} stream")
+    return content

@@ -1,0 +1,60 @@
+"""The script of the GitHub Action."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def action(tmp_path, adapter, unmeasured):
+    def run(flaws, **inputs):
+        environment = os.environ | {
+            "ONETURN": str(Path(sys.executable).with_name("oneturn")),
+            "ADAPTER": shlex.join(adapter(*flaws)[1:]),
+            "REPORTS": "my reports",
+            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
+            "GITHUB_OUTPUT": str(tmp_path / "output"),
+        }
+        script = ROOT / ".github" / "action" / "gate.sh"
+        return subprocess.run(
+            ["bash", script], env=environment | inputs, cwd=tmp_path, capture_output=True
+        ).returncode
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flaws", "inputs", "code", "said"),
+    [
+        ([], {}, 0, "Conforms:"),
+        (["tool"], {}, 1, "PASS-1"),
+        (["float-grades"], {"STRICT": "true"}, 1, "GRADE-3"),
+        (["claims=pass"], {"REQUIRE": "pass, reply"}, 1, "reply is required"),
+        (["claims=pass,reply"], {"REQUIRE": "pass\nreply\nhardened"}, 1, "hardened is required"),
+        (["float-grades"], {"STRICT": "true", "KNOWN_FAILURES": "known file"}, 0, "1 known failure"),
+        (["claims=nothing"], {}, 2, "Nothing could be judged"),
+    ],
+)
+def test_the_actions_script_gates_and_writes_a_summary(action, tmp_path, flaws, inputs, code, said):
+    (tmp_path / "known file").write_text("grade-point-zero\n")
+    (tmp_path / "summary.md").write_text("earlier step\n")
+    assert action(flaws, **inputs) == code
+    summary = (tmp_path / "summary.md").read_text()
+    assert summary.startswith("earlier step\n")
+    assert said in summary
+    assert (tmp_path / "output").read_text() == f"exit-code={code}\n"
+    assert (tmp_path / "my reports" / "junit.xml").is_file()
+
+
+@pytest.mark.parametrize("inputs", [{"STRICT": "yes"}, {"ADAPTER": ""}, {"REQUIRE": "nonsense"}])
+def test_the_action_refuses_a_bad_input_and_shows_no_earlier_report(action, tmp_path, inputs):
+    assert action([]) == 0
+    (tmp_path / "summary.md").write_text("")
+    assert action([], **inputs) == 2
+    assert (tmp_path / "summary.md").read_text() == ""
