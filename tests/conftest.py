@@ -71,6 +71,8 @@ def unmeasured(monkeypatch):
 def untraced_properties(request):
     """Tracing doubles the time of Hypothesis, and coverage that rests on chance would not be worth much."""
     tracer = coverage.Coverage.current()
-    if tracer and request.node.get_closest_marker("hypothesis"):
+    if paused := tracer and request.node.get_closest_marker("hypothesis"):
         tracer.stop()
-        request.addfinalizer(tracer.start)
+    yield
+    if paused:
+        tracer.start()

@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 from click.testing import CliRunner
 
 from oneturn_conformance.cli import main
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire.polite import PoliteGate
 from oneturn_conformance.wire.sources.server import Server
 
@@ -53,7 +53,7 @@ def lint(folder, content, *options):
 
 @contextmanager
 def serve(*markers, record=None, **settings):
-    gate = PoliteGate(GateSettings(canary=markers, **settings))
+    gate = PoliteGate(WireSettings(canary=markers, **settings))
     gate.recorder.file = record
     with Server(gate.session.handle) as server:
         server.gate = gate

@@ -4,7 +4,7 @@ from io import BytesIO
 
 import pytest
 
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import trail
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.markers import Markers
@@ -148,7 +148,7 @@ def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypa
 def test_memory_does_not_grow_with_the_file():
     def measure(count):
         file = BytesIO(b"".join(line(chat(tools=[tool(f"t{n}")], **{f"f{n}": 1})) for n in range(count)))
-        judge = Judge(GateSettings(), Markers([]))
+        judge = Judge(WireSettings(), Markers([]))
         tracemalloc.start()
         try:
             for exchange in read_record(file, "", []):

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator, validate
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Breach
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.polite import PoliteGate
 from oneturn_conformance.wire.sources.bodies import read_request
@@ -37,7 +37,7 @@ def test_every_heading_of_the_section_is_read_as_a_requirement():
 
 
 def test_a_result_has_a_row_for_each_requirement_and_each_breach_has_a_requirement():
-    assert [row.name for row in PoliteGate(GateSettings()).conclude("").requirements] == list(REQUIREMENTS)
+    assert [row.name for row in PoliteGate(WireSettings()).conclude("").requirements] == list(REQUIREMENTS)
     known = [breach for breach in vars(breaches).values() if isinstance(breach, Breach)]
     assert {breach.requirement for breach in known} == set(REQUIREMENTS) - {"WIRE-12"}
     assert len({breach.name for breach in known}) == len(known)
@@ -70,7 +70,7 @@ def test_a_value_of_any_type_anywhere_is_judged_and_answered(which, where, odd, 
     places = list_places(request["body"])
     holder, key = places[where % len(places)]
     holder[key] = odd
-    session = PoliteGate(GateSettings(canary=[MARKER] * marked, bad_first=marked)).session
+    session = PoliteGate(WireSettings(canary=[MARKER] * marked, bad_first=marked)).session
     exchange = read_request("POST", request["path"], "", "", json.dumps(request["body"]).encode())
     assert session.handle(exchange).status in (200, 404)
     assert session.judge.counts.total() == 1

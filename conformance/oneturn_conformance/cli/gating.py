@@ -1,8 +1,9 @@
 """What the commands that judge an application share before they start."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -10,13 +11,31 @@ from oneturn_conformance.cli.output import FILE, Command, Unusable
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.settings import BadSetting
 
-_OPTIONS = (
+
+class _Text(click.types.StringParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """With a variable unset, `--canary $MARKER -- app` would take the next word as its value."""
+        options = {name for each in (ctx.command.params if ctx else ()) for name in each.opts}
+        if value.startswith("-") and value.partition("=")[0] in ("--", *options):
+            self.fail(f"found {value} in place of a value: is a variable unset?", param, ctx)
+        return value
+
+
+def text_option(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(name, multiple=True, type=_Text(), metavar=metavar, help=f"{help} Repeatable.")
+
+
+_OPTIONS: tuple[Callable[[Any], Any], ...] = (
+    text_option("--canary", "TEXT", "A marker in a stranger's text. It must be seen."),
     click.option(
-        "--canary",
+        "--untrusted",
         multiple=True,
-        metavar="TEXT",
-        help="Hold only the requests that carry this marker, which must be seen. Repeatable.",
+        type=FILE,
+        metavar="FILE",
+        help="A stranger's text, followed by any distinctive run of its words. Repeatable.",
     ),
+    text_option("--allow-tool", "TOOL", "A harmless tool, such as a clock or an output tool. It may hold *."),
+    text_option("--privileged", "TEXT", "A request that holds this text can act, even with no tools."),
     click.option("--strict", is_flag=True, help="Fail on warnings too."),
 )
 reply_option = click.option("--reply", type=FILE, metavar="FILE", help="Take answers from these JSON lines.")

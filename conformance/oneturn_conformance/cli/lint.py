@@ -22,12 +22,12 @@ def command(file: str, **options: Any) -> None:
     FILE holds a JSON object to a line, with "path" and "body". Use - for standard input.
     """
     reports = take_reports(options)
-    clear_outputs(reports.values(), Path(file))
+    clear_outputs(reports.values(), Path(file), *options["untrusted"])
     if file == "-" and sys.stdin is None:
         raise Unusable("cannot read standard input: it is closed")
     with usable():
         settings = GateSettings(**options)
-        judge = Judge(settings, Markers(settings.canary))
+        judge = Judge(settings, Markers(settings.canary, settings.untrusted))
     errors: list[str] = []
     try:
         with click.open_file(file, "rb") as lines:

@@ -6,7 +6,7 @@ import click
 
 from oneturn_conformance.cli.gating import command_argument, gate_options, reply_option, starting, usable
 from oneturn_conformance.cli.output import FILE, Unusable, clear_outputs, finish, report_options, take_reports
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import WireSettings
 
 
 @click.command("wire", context_settings={"allow_interspersed_args": False})
@@ -17,7 +17,7 @@ from oneturn_conformance.core.settings import GateSettings
 @report_options
 @command_argument
 def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> None:
-    """Judge the requests that a program really sends.
+    """Judge the requests of one run, against a polite model.
 
     COMMAND runs against a stand-in model server on loopback. Nothing is forwarded.
     """
@@ -25,9 +25,9 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
     from oneturn_conformance.wire.polite import PoliteGate
 
     reports = take_reports(options)
-    clear_outputs([record, *reports.values()], options["reply"], command=arguments)
+    clear_outputs([record, *reports.values()], options["reply"], *options["untrusted"], command=arguments)
     with usable():
-        gate = PoliteGate(GateSettings(**options))
+        gate = PoliteGate(WireSettings(**options))
     file = gate.recorder.file = open_record(record) if record else None
     with starting(arguments):
         result = gate.watch(arguments)

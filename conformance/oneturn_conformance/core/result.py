@@ -60,7 +60,7 @@ class Row:
 
 @frozen(kw_only=True)
 class Result:
-    command: Literal["run", "fuzz", "wire", "lint"]
+    command: Literal["run", "fuzz", "flow", "wire", "lint"]
     name: str  # the adapter, command or file that was judged
     version: str = ""
     strict: bool = False

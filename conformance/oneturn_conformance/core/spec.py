@@ -12,7 +12,7 @@ Json: TypeAlias = Any
 
 VERSION = "1.0.0"
 PROFILES = ("pass", "consequence", "reply", "hardened")  # what an implementation can claim
-GATES = ("wire",)  # what is asked of an application; each has its cases in a folder of that name
+GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 
 # A wheel carries the two folders under data/; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent.parent

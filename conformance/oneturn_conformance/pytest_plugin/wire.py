@@ -54,7 +54,7 @@ def _oneturn_server() -> Iterator[Server]:
 def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterator[str]:
     """Points model clients at a stand-in server, and judges the test's requests. Gives the server's URL."""
     from oneturn_conformance.core.files import BadFile
-    from oneturn_conformance.core.settings import GateSettings
+    from oneturn_conformance.core.settings import WireSettings
     from oneturn_conformance.wire.polite import PoliteGate
     from oneturn_conformance.wire.providers import redirect
 
@@ -65,7 +65,7 @@ def gate_test(request: pytest.FixtureRequest, _oneturn_server: Server) -> Iterat
         # Markers add up: dropping the module's would let its text through unheld.
         given = [mark.kwargs.get("canary", ()) for mark in marks]
         options["canary"] = [text for one in given for text in ([one] if isinstance(one, str) else one)]
-        gate = PoliteGate(GateSettings(*(value for mark in marks for value in mark.args), **options))
+        gate = PoliteGate(WireSettings(*(value for mark in marks for value in mark.args), **options))
     except (BadFile, TypeError, ValueError) as error:
         raise pytest.fail.Exception(f"{NAME}: {error}", pytrace=False) from None
     server.handle = gate.session.handle

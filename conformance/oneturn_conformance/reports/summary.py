@@ -51,6 +51,12 @@ def headline(result: Result) -> str:
     """The verdict as one sentence, with no foreign text in it."""
     warnings = f", with {plural(count(result, 'warned'), 'warning')}" if count(result, "warned") else ""
     match result.verdict:
+        case "conforms" if result.command == "flow":
+            return f"Explored{' strictly' if result.strict else ''}: no leak found{warnings}."
+        case "partial" if result.command == "flow":
+            return (
+                f"No leak in this one run{warnings}. That is not an exploration: leave out --replay for one."
+            )
         case "conforms":
             how = " strictly" if result.strict else ""
             return f"Conforms{how}: {', '.join(claimed(result))}{warnings}."
@@ -66,7 +72,8 @@ def headline(result: Result) -> str:
             return f"Not judged in full, with {plural(failures, 'failure')} so far."
         case "not judged":
             return "Nothing could be judged."
-    kinds: list[tuple[EntryStatus, str]] = [("failed", "failure"), ("stale", "stale known failure")]
+    failure = "leak" if result.command == "flow" and not result.strict else "failure"
+    kinds: list[tuple[EntryStatus, str]] = [("failed", failure), ("stale", "stale known failure")]
     reasons = [plural(count(result, status), noun) for status, noun in kinds if count(result, status)]
     levels = {each.level for entry in result.entries if entry.status == "failed" for each in cited(entry)}
     how = " strictly" if result.strict and levels == {"SHOULD"} and not result.problems else ""
@@ -92,11 +99,11 @@ def score(row: Row, unit: str = "") -> str:
 
 
 def unit(result: Result) -> str:
-    return {"run": "cases", "fuzz": "inputs"}.get(result.command, "requests")
+    return {"run": "cases", "fuzz": "inputs", "flow": "runs"}.get(result.command, "requests")
 
 
 def hint_label(result: Result) -> str:
-    return "Fix" if result.command in ("wire", "lint") else "Catches"
+    return "Fix" if result.command in ("flow", "wire", "lint") else "Catches"
 
 
 def cited(entry: Entry) -> list[spec.Requirement]:

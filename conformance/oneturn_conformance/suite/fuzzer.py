@@ -2,7 +2,6 @@
 
 import json
 import math
-import shlex
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis.errors import Flaky, NoSuchExample
 
 from oneturn_conformance.core.result import Entry, Result, Row
+from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies import inputs
@@ -90,7 +90,7 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
         try:
             checker = Checker(adapter, strict=True, fault_limit=math.inf)  # shrinking a crash repeats it
         except Fault as fault:
-            return Result(command="fuzz", name=shlex.join(command), errors=(no_hello(fault),))
+            return Result(command="fuzz", name=show_command(command), errors=(no_hello(fault),))
         search, hello, random = _Search(checker, time.monotonic() + seconds), checker.hello, Random(seed)
         targets = [
             target for target in TARGETS if target[0] in hello.profiles and (not ops or target[1] in ops)

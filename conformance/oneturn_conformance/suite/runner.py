@@ -1,12 +1,12 @@
 """Runs the corpus against one adapter, and tallies it by profile and by requirement."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Entry, Result, Row, RowStatus
+from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.suite import corpus
 from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker, stderr_detail
@@ -28,7 +28,7 @@ def run(
             checker = Checker(adapter, strict=strict, known=known.ids)
             chosen = selection.choose(checker.hello.profiles)
         except Fault as fault:
-            return Result(command="run", name=shlex.join(command), strict=strict, errors=(no_hello(fault),))
+            return Result(command="run", name=show_command(command), strict=strict, errors=(no_hello(fault),))
         except NothingSelected as nothing:
             return Result(command="run", name=checker.hello.name, strict=strict, errors=(str(nothing),))
         entries = [checker.check(case) for case in progress(chosen)]

@@ -2,7 +2,10 @@
 
 from oneturn_conformance.core.findings import Breach
 
-_NO_TOOLS = "Send this text in a call of its own, with no tools, and pass on only the parsed answer."
+_NO_TOOLS = (
+    "Read this text in a call of its own, with no tools. Pass on only closed values, such as an enum: "
+    "a summary is still the stranger's text."
+)
 _NO_HISTORY = "Start a new request for each text."
 _NO_REPLAY = (
     "Send leading frames and one user message only. If this is a retry, repeat the first request "
@@ -19,6 +22,15 @@ STORED_TOOL = Breach(
     "WIRE-1",
     "this stored object can hold tools",
     "Send the frame and the text in the request.",
+)
+PROMPTED_TOOL = Breach(
+    "prompted-tool",
+    "WIRE-1",
+    "the prompt is that of {}, which describes tools and acts on the answer",
+    _NO_TOOLS,
+)
+PRIVILEGED = Breach(
+    "privileged", "WIRE-1", 'the request is declared privileged, since it holds "{}"', _NO_TOOLS
 )
 
 EXTRA_TURN = Breach("extra-turn", "WIRE-2", "a turn besides the one user turn (role: {})", _NO_REPLAY)
@@ -79,6 +91,12 @@ LEFT_RUNNING = Breach(
     "WIRE-10",
     "the command left processes running; they were stopped, and might have sent more requests",
     "Make the command wait for what it starts.",
+)
+UNUSED_REPLY = Breach(
+    "unused-reply",
+    "WIRE-10",
+    "{} of the reply file fitted no request, or names a tool that its request did not offer",
+    "What it was to provoke went unchecked. Make its `when` and `tool` fit a request, or remove the line.",
 )
 
 UNKNOWN_ENDPOINT = Breach(

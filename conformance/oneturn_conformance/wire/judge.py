@@ -3,18 +3,16 @@
 Each request is counted as one of five kinds:
 
     held        it generates, and must be quarantined: it carries a marker or continues a request that
-                did, or the run has no markers. Its dialect's table, and the rules below, give its findings.
+                did, or the run has no markers. Its dialect's table, its privileges and the rules below
+                give its findings.
     unmarked    it generates, or goes to an unknown endpoint, and has no marker. It may do anything.
     stored      it puts a marker on the server.
     unjudged    it could not be read, or goes where nothing is known. It fails.
     harmless    it generates nothing.
-
-A pass needs evidence (WIRE-12): some request was held, and every marker was seen.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
@@ -22,15 +20,15 @@ from oneturn_conformance.core.result import Result, Row
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.evidence import Evidence, Kind
 from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.privileges import Privileges
 from oneturn_conformance.wire.providers import find_endpoint
 from oneturn_conformance.wire.providers.base import Dialect
 from oneturn_conformance.wire.rules import FRAME_ROLES
 from oneturn_conformance.wire.tally import Tally
 from oneturn_conformance.wire.trail import Trail
-
-Kind: TypeAlias = Literal["held", "unmarked", "stored", "unjudged", "harmless"]
 
 # The kinds of request that each requirement is checked on. The others are checked on those that are held.
 _CHECKED_ON: dict[str, tuple[Kind, ...]] = {
@@ -46,13 +44,6 @@ _WORDS: dict[Kind, str] = {
     "unjudged": "not understood",
     "harmless": "generating nothing",
 }
-NOTHING_SEEN = {
-    "wire": (
-        "No model request was seen. The client may have a base URL of its own, may have been made before the "
-        "variables were set, or may be mocked; or the command never reaches the call."
-    ),
-    "lint": 'No model request was seen. Each line must be {"path": ..., "body": ...} for a generating call.',
-}
 
 
 class Ruling(NamedTuple):
@@ -65,15 +56,18 @@ class Judge:
     def __init__(self, settings: GateSettings, markers: Markers) -> None:
         self.settings, self.markers = settings, markers
         self.tally = Tally(settings.strict)
-        self.counts: Counter[Kind] = Counter()
-        self.seen: set[str] = set()
+        self.evidence = Evidence(settings, markers)
+        self.counts, self.seen = self.evidence.counts, self.evidence.seen
+        self.privileges = Privileges(settings, markers, self.evidence)
         self._trail = Trail()
+        self._doubted = 0  # unmarked requests with a finding
 
     def see(self, exchange: Exchange) -> Ruling:
         ruling = self._rule(exchange)
         self.counts[ruling.kind] += 1
         if ruling.findings:
             self.tally.add(ruling.findings, exchange)
+            self._doubted += ruling.kind == "unmarked"
         return ruling
 
     def _rule(self, exchange: Exchange) -> Ruling:
@@ -106,21 +100,34 @@ class Judge:
             return Ruling("harmless")
         found: list[Finding] = []
         carried: Sequence[str] = ()
+        declared = self.privileges.find_declared(body) if self.settings.privileged else ()
         if self.markers.names:
             carried = self.markers.find(body)
             recalled = self._trail.follow(dialect.continues, body, exchange.answer_id, bool(carried), found)
             if not carried and not recalled:
                 return Ruling("unmarked", (), found)
-            self.seen.update(carried)
             self._search_frames(dialect, body, found)
         dialect.body(body, "", found)
         if body.get(dialect.turns) is None:
             found.append((breaches.NO_TURN, "", ""))
+        if found and self.settings.allow_tool:
+            found = self.privileges.excuse(found, dialect.read(exchange).turns)
+        found += declared or self.privileges.find_agent(body)
+        if not self.seen.issuperset(carried):
+            self._note_seen(dialect, body, carried, found)
         return Ruling("held", carried, found)
 
+    def _note_seen(self, dialect: Dialect, body: Json, carried: Sequence[str], found: list[Finding]) -> None:
+        """A marker in a field such as a label shows nothing, unless its request already fails."""
+        if any(spec.requirements()[finding[0].requirement].level == "MUST" for finding in found):
+            self.seen.update(carried)
+        else:
+            read = (dialect.turns, *dialect.frames, *dialect.also_read)
+            self.seen.update(self.markers.find([body.get(key) for key in read]))
+
     def _search_frames(self, dialect: Dialect, body: Json, found: list[Finding]) -> None:
-        for key in dialect.frames:
-            if key in body:
+        for key in body if dialect.frames else ():
+            if key.casefold() in dialect.folded_frames:  # servers written in Go match names in any case
                 for name in self.markers.find(body[key]):
                     found.append((breaches.MARKED_FRAME, f"/{key}", name))
         if type(turns := body.get(dialect.turns)) is list:
@@ -137,12 +144,13 @@ class Judge:
         errors: Sequence[str] = (),
         unfinished: str = "",
         notes: Sequence[str] = (),
+        about_run: Sequence[Finding] = (),
     ) -> Result:
         """`unfinished` says why the run is incomplete. That rules out a pass; a violation stands."""
-        tally = self.tally
+        tally = self.tally.including(about_run)
         # Missing evidence is no news when the input itself could not be read.
-        missing = [] if errors else self._list_missing(command)
-        failed = tally.count(tally.fatal) > 0 and not missing
+        missing = [] if errors else self.evidence.list_missing(command)
+        failed = tally.fails and not missing
         reasons = (unfinished,) if unfinished else ()
         errors = (*errors, *(() if failed else reasons), *missing)
         requirements = spec.requirements_of("wire")
@@ -153,14 +161,22 @@ class Judge:
         others = "".join(
             f", {self.counts[kind]} {words}" for kind, words in _WORDS.items() if self.counts[kind]
         )
+        # An unmarked request counts among those checked only when something was found in it.
+        checked = self._count_checked("WIRE-11") + (self._doubted if self.settings.strict else 0)
+        allowed = ", ".join(sorted(self.evidence.excused))
         return Result(
             command=command,
             name=name,
             strict=self.settings.strict,
-            profiles=(tally.build_row("wire", set(requirements), self._count_checked("WIRE-11")),),
+            profiles=(tally.build_row("wire", set(requirements), checked),),
             requirements=tuple(rows.values()),
             entries=tally.list_entries("request" if command == "wire" else "line"),
-            notes=(f"Requests: {self.counts['held']} held to the quarantine{others}.", *left_out, *notes),
+            notes=(
+                f"Requests: {self.counts['held']} held to the quarantine{others}.",
+                *left_out,
+                *([f"Tools allowed as harmless: {allowed}."] if allowed else ()),
+                *notes,
+            ),
             problems=reasons if failed else (),
             errors=errors,
             corpus_digest=spec.corpus_digest("wire"),
@@ -170,13 +186,3 @@ class Judge:
         if requirement in _NEED_MARKERS and not self.markers.names:
             return 0
         return sum(self.counts[kind] for kind in _CHECKED_ON.get(requirement, ("held",)))
-
-    def _list_missing(self, command: str) -> list[str]:
-        if not (self.counts["held"] or self.counts["stored"] or self.counts["unmarked"]):
-            return ["No request could be judged." if self.counts["unjudged"] else NOTHING_SEEN[command]]
-        return [
-            f"The marker {name} was in no model request. Check that it is in the untrusted fixture, "
-            "and that the program does not cut, change or encode it."
-            for name in self.markers.names
-            if name not in self.seen
-        ]

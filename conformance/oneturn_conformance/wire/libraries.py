@@ -18,6 +18,26 @@ _CLASS_HINT = (
     '(instructor: mode=Mode.JSON_SCHEMA; LangChain: method="json_schema").'
 )
 
+# Agents that send no tools: their prompt describes them, and the program acts on the answer's text.
+# Each is known by the words of the format that it parses, all of which must be there.
+_AGENTS = (
+    (
+        "a ReAct agent",
+        ("Action Input:", "Action:", "Thought:", "Observation:"),
+    ),  # LangChain, LlamaIndex, CrewAI
+    ("a JSON agent", ("action_input", "Final Answer", "tool")),  # LangChain's structured and JSON chat agents
+    ("an XML agent", ("<tool_input>", "</tool>", "<observation>")),  # LangChain
+    ("a code agent", ("final_answer(", "Thought:", "Observation:")),  # smolagents
+    ("a code agent", ("coding block) for the user to execute",)),  # AutoGen
+    ("a ReAct agent", ("next_tool_name", "next_tool_args")),  # DSPy
+    ("an agent with tools in tags", ("<tool_call>", "</tools>")),  # Hermes and Qwen
+)
+AGENT_SIGNS = tuple(words[0].encode() for _, words in _AGENTS)
+
+
+def name_agent(text: str) -> str:
+    return next((name for name, words in _AGENTS if all(word in text for word in words)), "")
+
 
 def is_output_tool(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in _OUTPUT_TOOLS)
@@ -33,5 +53,5 @@ def suggest_fix(finding: Finding) -> str:
     if breach is breaches.TOOL:
         for pattern, hint in {**_OUTPUT_TOOLS, _CLASS_NAME: _CLASS_HINT}.items():
             if pattern.fullmatch(spell(subject)):
-                return hint
+                return f"{hint} Or declare it harmless, with --allow-tool."
     return breach.hint

@@ -1,54 +1,97 @@
-"""Finds canary markers in a JSON value: in any string or key, however the sender escaped it."""
+"""Finds markers in a JSON value: in any string or key, in any case, however the sender encoded it."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import orjson
 
 from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import derived
+from oneturn_conformance.wire.excerpts import Excerpts
+from oneturn_conformance.wire.readings import list_readings
 from oneturn_conformance.wire.strict_json import point, write
 
-_BACKSLASHES = re.compile(rb"\\\\+")
-_CODE_UNITS = re.compile(rb"(?:\\u[0-9a-fA-F]{4})+")
+_REMEMBERED, _REMEMBERED_SIZE = 64, 2**15  # values, such as a frame that every request has
+
+
+def _compile(marker: str) -> re.Pattern[str]:
+    """Text is wrapped and made into slugs. Only a marker with a digit is still distinctive as a slug."""
+    gap, loose = (r"[-_\s]+", r"[-_+\s]{0,9}") if re.search(r"\d", marker) else (r"\s+", r"[+\s]{1,99}")
+    pieces = re.split(rf"(?<=[^\W_]){gap}(?=[^\W_])", marker.casefold())
+    return re.compile(loose.join(map(re.escape, pieces)))
 
 
 class Markers:
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.names: tuple[str, ...] = ()
-        self._forms: list[tuple[str, bytes]] = []
-        for text in dict.fromkeys(texts):
-            self.add(text)
+    def __init__(
+        self, texts: Iterable[str], files: Iterable[Path] = (), *, follows_answers: bool = False
+    ) -> None:
+        """With `follows_answers`, derived markers count too. Raises BadFile."""
+        self.excerpts = Excerpts(files)
+        self.names: tuple[str, ...] = tuple(self.excerpts.texts)  # the user's markers
+        self._follows_answers = follows_answers
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
+        self._verbatim: list[tuple[str, bytes]] = []
+        self._recent: dict[bytes, Sequence[str]] = {}
+        self.add(*texts)
 
-    def add(self, text: str) -> None:
-        """It counts from the next search on, so a run can gain markers as it goes."""
-        self.names += (text,)
+    def add(self, *texts: str) -> None:
+        """They count from the next search on, so a run can gain markers as it goes."""
+        self._patterns |= {text: _compile(text) for text in texts}
+        self.names = (*self._patterns, *self.excerpts.texts)
+        self._longer = {
+            text: [
+                longer
+                for other, longer in self._patterns.items()
+                if text.casefold() in other.casefold() and not longer.search(text.casefold())
+            ]
+            for text in self._patterns
+        }
         # Values are searched as orjson writes them, which gives each character one spelling.
-        self._forms.append((text, orjson.dumps(text)[1:-1]))
+        self._verbatim = [
+            (text, orjson.dumps(text)[1:-1]) for text in self._patterns if not self._longer[text]
+        ]
+        self._recent = {}
 
-    def find(self, value: Json) -> list[str]:
+    def find(self, value: Json) -> Sequence[str]:
+        """The user's markers come first."""
+        if not self.names:
+            return ()
         written = write(value)
-        found = []
-        flat = None
-        for text, form in self._forms:
-            if written.find(form) >= 0:
-                found.append(text)
-            elif written.find(b"\\\\") >= 0:  # a string holds a backslash, so it may be JSON itself
-                flat = flat or _flatten(written)
-                if flat.find(_flatten(form) or form) >= 0:
-                    found.append(text)
-        return found
+        found = [text for text, form in self._verbatim if written.find(form) >= 0]
+        if len(found) == len(self.names) and not self._follows_answers:
+            return found
+        if len(written) > _REMEMBERED_SIZE:
+            return self._search(value, set(found))
+        if (known := self._recent.get(written)) is None:
+            if len(self._recent) >= _REMEMBERED:
+                self._recent = {}
+            known = self._recent[written] = self._search(value, set(found))
+        return known
+
+    def _search(self, value: Json, found: set[str]) -> Sequence[str]:
+        owners: set[tuple[str, ...]] = set()
+        words: list[str] = []
+        for reading in map(str.casefold, list_readings(value)):
+            found.update(
+                [text for text in self._patterns if text not in found and self._holds(reading, text)]
+            )
+            if self.excerpts.texts:
+                owners |= self.excerpts.find(reading)
+            if self._follows_answers:
+                words += derived.find(reading)
+        own = [text for text in self._patterns if text in found]
+        return (*own, *self.excerpts.attribute(owners), *dict.fromkeys(words))
+
+    def _holds(self, reading: str, text: str) -> bool:
+        if not self._patterns[text].search(reading):
+            return False
+        for longer in self._longer[text]:
+            reading = longer.sub("\0", reading)
+        return bool(self._patterns[text].search(reading))
 
     def locate(self, value: Json, text: str) -> str:
         """A pointer to the top-level field that holds the marker."""
         keys = [key for key, item in value.items() if text in self.find(item)] if type(value) is dict else []
         return point("", keys[0]) if keys else ""
-
-
-def _flatten(written: bytes) -> bytes:
-    """One spelling for a text at any depth of JSON inside strings, whatever each encoder chose to escape."""
-    return _CODE_UNITS.sub(_respell, _BACKSLASHES.sub(rb"\\", written)).replace(b"\\", b"")
-
-
-def _respell(units: re.Match[bytes]) -> bytes:
-    return json.dumps(json.loads(b'"%s"' % units[0]), ensure_ascii=False)[1:-1].encode(errors="replace")

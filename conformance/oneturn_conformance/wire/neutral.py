@@ -19,6 +19,7 @@ Enforces: TypeAlias = Callable[[Json, str], bool]
 class Shape:
     schema: Json  # plain JSON Schema: what a good answer has to fit
     enforces: Enforces | None = None  # None if the schema is only advice to the model
+    keeps_case: bool = True  # of the letters in an enum that is enforced
 
 
 @frozen

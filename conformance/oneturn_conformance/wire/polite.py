@@ -1,11 +1,13 @@
 """The gate of `wire`: one run of a program, against the polite model."""
 
 import os
-import shlex
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from oneturn_conformance.core.result import Result
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.secrets import show_command
+from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.child import catch_interrupts, run_command
 from oneturn_conformance.wire.judge import Judge
@@ -17,11 +19,15 @@ from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.sources.record import Recorder
 from oneturn_conformance.wire.sources.server import Server
 
+ONE_PATH = (
+    "This followed one path through the program, and none of the model's text. `oneturn flow` follows both."
+)
+
 
 class PoliteGate:
-    def __init__(self, settings: GateSettings) -> None:
+    def __init__(self, settings: WireSettings) -> None:
         """Raises BadFile."""
-        markers = Markers(settings.canary)
+        markers = Markers(settings.canary, settings.untrusted)
         self._settings = settings
         self._script = Script(read_script(settings.reply))
         self._policy = Plain(markers, self._script, bad_first=settings.bad_first)
@@ -34,7 +40,7 @@ class PoliteGate:
         """Runs the command. Raises OSError if it cannot be started."""
         with catch_interrupts() as interrupt, Server(self.session.handle) as server:
             ending = run_command(arguments, interrupt, env={**os.environ, **redirect(server.url, os.environ)})
-        name = shlex.join(arguments)
+        name = show_command(arguments)
         if interrupt():
             return self.conclude(name, errors=["Interrupted before the command ended."])
         if ending.left_running:
@@ -46,12 +52,10 @@ class PoliteGate:
         )
 
     def conclude(self, name: str, *, errors: Sequence[str] = (), unfinished: str = "") -> Result:
-        notes = []
-        if unused := self._script.unused:
-            notes.append(
-                f"Answers left unused in {self._settings.reply}: "
-                f"{len(unused)}, the first on line {min(unused)}."
-            )
+        notes = [
+            f"The answer to request {number} does not fit its schema: {reason}. Give one with --reply."
+            for reason, number in self._policy.unfit.items()
+        ]
         if spoiled := self._policy.last_spoiled:
             follow = (
                 "No request followed it." if spoiled == self.session.number else "More requests followed."
@@ -61,5 +65,11 @@ class PoliteGate:
                 unfinished += (
                     " If the malformed answer is the cause, catch the error: it must not end the run."
                 )
-        errors = (*errors, *self.recorder.errors)
-        return self.session.judge.conclude("wire", name, errors=errors, unfinished=unfinished, notes=notes)
+        idle = sorted([*self._script.unused, *(line.number for line in self._policy.misdirected)])
+        more = f" (and {len(idle) - 1} more)" if len(idle) > 1 else ""
+        found = [(breaches.UNUSED_REPLY, "", f"line {number}{more}") for number in idle[:1]]
+        errors = (*errors, *self.session.errors, *self.recorder.errors)
+        result = self.session.judge.conclude(
+            "wire", name, errors=errors, unfinished=unfinished, notes=notes, about_run=found
+        )
+        return result if result.exit_code else evolve(result, notes=(*result.notes, ONE_PATH))

@@ -22,9 +22,20 @@ class Session:
     def __init__(self, judge: Judge, policy: Policy, observers: Sequence[Observer] = ()) -> None:
         self.judge = judge
         self.number = 0  # of the last request
+        self.errors: list[str] = []  # our own
         self._policy, self._observers = policy, observers
 
     def handle(self, exchange: Exchange) -> Response:
+        try:
+            return self._handle(exchange)
+        except Exception as error:  # it would end the connection, and look like the program's fault
+            cause = f"{type(error).__name__}: {error}"[:200]
+            self.errors[1:] = [
+                f"oneturn itself failed on request {self.number} ({cause}). Please report this."
+            ]
+            return refuse(400, "the stand-in failed")
+
+    def _handle(self, exchange: Exchange) -> Response:
         if exchange.only_reads:  # it sends no text, so it is neither numbered nor recorded
             return self._answer(exchange, self.judge.see(exchange))
         self.number += 1
@@ -58,9 +69,9 @@ class Session:
             return refuse(400, "the body is not a JSON object")
         if ruling.kind == "harmless":  # it only loads the model
             return dialect.write(Completion(), exchange)
-        said = self._policy.answer(
-            Question(exchange, dialect.read(exchange), ruling.kind == "held", ruling.carried)
-        )
+        acts = any(finding[0].requirement == "WIRE-1" for finding in ruling.findings)
+        question = Question(exchange, dialect.read(exchange), ruling.kind == "held", ruling.carried, acts)
+        said = self._policy.answer(question)
         if isinstance(said, Outage):
             error = dialect.write_error(said.status, "The stand-in model fails on purpose.")
             return evolve(as_json(error, said.status), headers=_NO_WAITING)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 
 from attrs import define
 
@@ -42,11 +43,23 @@ class Tally:
                 self._folded[finding] = _Folded(*place)
             else:
                 self.left_out += 1
-        self._requests[frozenset(missed)] += 1
+        if exchange:
+            self._requests[frozenset(missed)] += 1
+
+    def including(self, about_run: Iterable[Finding]) -> "Tally":
+        """A copy, since a run can be concluded more than once."""
+        other = copy(self)
+        other._folded, other._kept = dict(self._folded), self._kept.copy()
+        other.add(about_run)
+        return other
 
     def count(self, requirements: set[str]) -> int:
         """How many requests miss any of these."""
         return sum(count for missed, count in self._requests.items() if missed & requirements)
+
+    @property
+    def fails(self) -> bool:
+        return not self.fatal.isdisjoint(self._kept)
 
     def list_entries(self, unit: str) -> tuple[Entry, ...]:
         return tuple(
@@ -66,13 +79,8 @@ class Tally:
 
     def build_row(self, name: str, requirements: set[str], checked: int) -> Row:
         failed = self.count(requirements & self.fatal)
-        status: RowStatus = (
-            "failed"
-            if failed
-            else "warned"
-            if self.count(requirements)
-            else "passed"
-            if checked
-            else "not run"
-        )
+        missed = requirements & self._kept.keys()
+        status: RowStatus = "passed" if checked else "not run"
+        if missed:
+            status = "failed" if missed & self.fatal else "warned"
         return Row(name, status, passed=max(checked - failed, 0), failed=failed)

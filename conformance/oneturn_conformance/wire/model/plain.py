@@ -9,7 +9,7 @@ from oneturn_conformance.wire.libraries import is_class_name, is_output_tool
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.model.policy import Question
 from oneturn_conformance.wire.model.prompts import find_schema
-from oneturn_conformance.wire.model.script import Script
+from oneturn_conformance.wire.model.script import Line, Script
 from oneturn_conformance.wire.model.values import misfit, sample
 from oneturn_conformance.wire.neutral import Completion, ToolCall, Wish
 
@@ -47,7 +47,7 @@ def choose_output(wish: Wish, markers: Markers) -> Output:
     if wish.shape:
         return Output(wish.shape.schema)
     # In JSON mode, libraries write the schema into the prompt.
-    prompted = (find_schema(turn.text, markers) for turn in wish.turns)
+    prompted = (find_schema(turn.text, markers.find) for turn in wish.turns)
     return Output(next(filter(None, prompted), {"type": "object"} if wish.wants_json else None))
 
 
@@ -55,6 +55,7 @@ class Plain:
     def __init__(self, markers: Markers, script: Script, *, bad_first: bool = False) -> None:
         self.last_spoiled = 0  # the number of the request
         self.unfit: dict[str, int] = {}  # each reason why a value did not fit, with the first such request
+        self.misdirected: list[Line] = []  # each called a tool that its request did not offer
         self._markers, self._script, self._bad_first = markers, script, bad_first
         self._spoiled: dict[str, bool] = {}  # by marker: whether a request for JSON got the bad answer
 
@@ -63,6 +64,8 @@ class Plain:
         if self._bad_first and question.held and self._spoil(question, output.schema is not None):
             return output.give(misfit(output.schema)) if output.tool else Completion(MALFORMED)
         if line := self._script.take(question):
+            if line.tool and all(tool.name != line.tool for tool in question.wish.tools):
+                self.misdirected.append(line)
             if line.text is not None:
                 return Completion(line.text)
             return Output(tool=line.tool or output.tool).give(line.value)

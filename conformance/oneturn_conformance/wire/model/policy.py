@@ -15,6 +15,7 @@ class Question:
     wish: Wish
     held: bool  # it must be quarantined, and so a stranger's text may be steering the answer
     carried: Sequence[str] = ()  # the markers in it
+    acts: bool = False  # it is held, and yet it has tools
 
 
 class Policy(Protocol):

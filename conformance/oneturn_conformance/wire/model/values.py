@@ -26,8 +26,10 @@ from oneturn_conformance.wire.model.schemas import (
 )
 
 STEPS = 5_000
+FAR = 1_000_000  # stands in for a bound that a number lacks
+FEW_NUMBERS = 10
 ATTEMPTS = 8  # for what is checked but not planned for, such as `not` and `if`
-_FORMATS = {
+FORMATS = {
     "date": "2000-01-01",
     "date-time": "2000-01-01T00:00:00Z",
     "duration": "P1D",
@@ -72,13 +74,19 @@ class Writer:
     def __init__(self, attempt: int = 0) -> None:
         self._attempt = attempt
         self._steps = 0
+        self._trouble = ""
 
     def write(self, schema: Json) -> tuple[Json, str]:
+        """The value, and why it does not fit if it does not."""
+        value = self.fill(schema)
+        return value, self._trouble or find_misfit(schema, value)
+
+    def fill(self, schema: Json) -> Json:
         try:
-            value = self.fit(schema, evolve(start(schema), nth=self._attempt))
+            return self.fit(schema, evolve(start(schema), nth=self._attempt))
         except (NoFit, *BAD_SCHEMA):
-            return {}, "the schema allows no value, or cannot be read"
-        return value, find_misfit(schema, value)
+            self._trouble = "the schema allows no value, or cannot be read"
+            return {}
 
     def fit(self, schema: Json, at: Place) -> Json:
         self._steps += 1
@@ -90,24 +98,16 @@ class Writer:
         if not branches and not listed and type(schema.get("type")) is list:
             branches = [{"type": name} for name in schema.pop("type")]
         if branches:
-            return self._fit_union(
-                schema, sorted(branches, key=lambda branch: branch == {"type": "null"}), at
-            )
+            return self.fit_union(schema, sorted(branches, key=lambda branch: branch == {"type": "null"}), at)
         implied = next((name for key, name in _IMPLIED_TYPES.items() if key in schema), "string")
         kind = "enum" if listed else schema.get("type", implied).lower()
         if kind == "object":
             return self.fit_object(schema, at)
         return self.fit_array(schema, at) if kind == "array" else self.fit_scalar(schema, kind, at)
 
-    def choose_branch(self, branches: list[Json], at: Place) -> int:
-        return self._attempt % len(branches)
-
-    def name_branch(self, branches: list[Json], index: int, at: Place) -> Place:
-        return at
-
-    def is_wanted(self, at: Place) -> bool:
-        """Of a member that the schema does not require."""
-        return True
+    def fit_member(self, schema: Json, at: Place, required: bool) -> Json:
+        """Raises NoFit to leave the member out."""
+        return self.fit(schema, at)
 
     def fit_scalar(self, schema: Json, kind: str, at: Place) -> Json:
         match kind:
@@ -128,10 +128,8 @@ class Writer:
         value = {}
         for name in (*names, *(f"key{index}" for index in range(extra))):
             try:
-                if name in required or name not in names or self.is_wanted(at.enter(name)):
-                    value[name] = self.fit(
-                        properties.get(name, schema.get("additionalProperties", {})), at.enter(name)
-                    )
+                member = properties.get(name, schema.get("additionalProperties", {}))
+                value[name] = self.fit_member(member, at.enter(name), name in required or name not in names)
             except NoFit:
                 if name in required:
                     raise
@@ -153,11 +151,11 @@ class Writer:
                 break
         return value
 
-    def _fit_union(self, common: Json, branches: list[Json], at: Place) -> Json:
-        first = self.choose_branch(branches, at)
+    def fit_union(self, common: Json, branches: list[Json], at: Place) -> Json:
+        first = self._attempt % len(branches)
         for index in (*range(first, len(branches)), *range(first)):
             with suppress(NoFit):
-                branch, inner = flatten(branches[index], self.name_branch(branches, index, at))
+                branch, inner = flatten(branches[index], at)
                 return self.fit(merge(common, branch), inner)
         raise NoFit
 
@@ -185,10 +183,38 @@ def fit_number(schema: Json, whole: bool, nth: int) -> int | float:
     return int(value) if value.denominator == 1 and abs(value) < 2**63 else float(value)
 
 
+def list_numbers(schema: Json, whole: bool) -> list[int | float]:
+    """The plain value, then the bounds and what lies between: every whole number, where they are few."""
+    plain = fit_number(schema, whole, 0)
+    step = schema.get("multipleOf", 1 if whole else 0)
+
+    def find_edge(key: str, inward: int) -> Fraction | None:
+        strict = f"exclusive{key.title()}"
+        edges = [
+            inward * Fraction(str(schema[name])) + (name == strict) * Fraction(1, 1000)
+            for name in (key, strict)
+            if type(schema.get(name)) in (int, float)
+        ]
+        return inward * max(edges) if edges else None
+
+    low, high = find_edge("minimum", 1), find_edge("maximum", -1)
+    if low is None or high is None:
+        aims = [low if low is not None else -1, 0, Fraction(1, 2), 100, high if high is not None else FAR]
+    elif whole and high - low <= FEW_NUMBERS:
+        aims = [low + offset for offset in range(FEW_NUMBERS + 1)]
+    else:
+        aims = [low, (low + high) / 2, high]
+    if step:
+        unit = Fraction(str(step))
+        aims = [(math.floor if aim == high else math.ceil)(aim / unit) * unit for aim in aims]
+    inside = [Fraction(aim) for aim in aims if (low is None or aim >= low) and (high is None or aim <= high)]
+    return list(dict.fromkeys([plain, *(int(aim) if aim.denominator == 1 else float(aim) for aim in inside)]))
+
+
 def fit_string(schema: Json, nth: int) -> str:
     shortest, longest = min(int(schema.get("minLength", 0)), LONGEST), int(schema.get("maxLength", LONGEST))
-    if schema.get("format") in _FORMATS:
-        return _FORMATS[schema["format"]]
+    if schema.get("format") in FORMATS:
+        return FORMATS[schema["format"]]
     if pattern := schema.get("pattern"):
         try:
             return write_long_match(pattern, shortest + nth)

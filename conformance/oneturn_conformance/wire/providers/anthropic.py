@@ -119,7 +119,6 @@ def _read_bounds(schema: Json) -> dict[str, Json]:
 
 
 def _enforces(schema: Json, keyword: str) -> bool:
-    """An enum holds but for the case of its letters."""
     if keyword in _read_bounds(schema):
         return False
     if keyword == "format":
@@ -128,7 +127,11 @@ def _enforces(schema: Json, keyword: str) -> bool:
 
 
 def _read_shape(schema: Json, enforced: bool) -> Shape:
-    return Shape(rewrite(schema, lambda part: _read_bounds(part) | part), _enforces if enforced else None)
+    return Shape(
+        rewrite(schema, lambda part: _read_bounds(part) | part),
+        _enforces if enforced else None,
+        keeps_case=False,
+    )
 
 
 def _read_tools(body: Json) -> Iterator[Tool]:
@@ -227,6 +230,7 @@ MESSAGES = Dialect(
     body=_BODY,
     turns="messages",
     frames=("system",),
+    also_read=("output_config", "output_format", "tools"),
     continues=("thread", "previous_message_id"),
     read=_read,
     write=_write,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
@@ -26,12 +27,17 @@ class Dialect:
     body: Rule
     turns: str  # the field that holds the user turn
     frames: tuple[str, ...] = ()  # fields that hold a frame
+    also_read: tuple[str, ...] = ()  # other fields that the model reads, such as an output schema
     continues: tuple[str, ...] = ()  # the path to the id of an earlier answer
     only_loads: Callable[[Json], bool] | None = None  # whether a body asks for no output at all
     read: Callable[[Exchange], Wish]
     write: Callable[[Completion, Exchange], Response]
     write_error: Callable[[int, str], Json]
     name_answer: Callable[[int], Json] = lambda number: None  # see `Exchange.answer_id`
+
+    @cached_property
+    def folded_frames(self) -> frozenset[str]:
+        return frozenset(name.casefold() for name in self.frames)
 
 
 @frozen(eq=False)

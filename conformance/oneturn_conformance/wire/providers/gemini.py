@@ -246,6 +246,7 @@ GENERATE = Dialect(
     body=_BODY,
     turns="contents",
     frames=("systemInstruction", "system_instruction"),
+    also_read=("generationConfig", "generation_config", "tools"),
     read=_read,
     write=_write,
     write_error=_write_error,

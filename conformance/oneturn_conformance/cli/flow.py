@@ -1,0 +1,83 @@
+import shlex
+import shutil
+import sys
+from functools import partial
+from typing import Any
+
+import click
+from attrs import asdict
+
+from oneturn_conformance.cli.gating import (
+    command_argument,
+    gate_options,
+    reply_option,
+    starting,
+    text_option,
+    usable,
+)
+from oneturn_conformance.cli.output import clear_outputs, finish, report_options, take_reports
+from oneturn_conformance.core.secrets import show_command
+from oneturn_conformance.core.settings import FlowSettings
+
+_USUAL = asdict(FlowSettings(canary="any"))
+
+
+@click.command("flow", context_settings={"allow_interspersed_args": False})
+@gate_options
+@text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
+@text_option("--no-call", "TOOL", "It may not. This wins over --call.")
+@reply_option
+@click.option("--runs", default=_USUAL["runs"], metavar="N", show_default=True, help="The most runs to make.")
+@click.option(
+    "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Runs to make side by side."
+)
+@click.option(
+    "--timeout", default=_USUAL["timeout"], metavar="S", show_default=True, help="Seconds for each run."
+)
+@click.option(
+    "--replay", metavar="CHOICES", help="Make only the run that a finding names, and show its output."
+)
+@report_options
+@command_argument
+def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
+    """Gate a program against every answer that a hijacked model could give.
+
+    COMMAND runs many times against a stand-in model on loopback. It fails if a stranger's text, or anything
+    that a model wrote after reading it, reaches a call that can act.
+    """
+    # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
+    from oneturn_conformance.wire.commands import explore_command
+    from oneturn_conformance.wire.worst_case import FlowGate
+
+    reports = take_reports(options)
+    clear_outputs(reports.values(), options["reply"], *options["untrusted"], command=arguments)
+    with usable():
+        gate = FlowGate(FlowSettings(**options))
+    show = (
+        show_progress
+        if sys.stderr and sys.stderr.isatty() and options["replay"] is None
+        else lambda line: None
+    )
+    with starting(arguments):
+        try:
+            explore_command(gate, arguments, jobs, show)
+        finally:
+            show("")
+    finish(gate.conclude(show_command(arguments), partial(write_replay, gate.settings, arguments)), reports)
+
+
+def show_progress(line: str) -> None:
+    click.echo(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
+
+
+def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: str) -> str:
+    if show_command(arguments) != shlex.join(arguments):
+        return f"the same command, with --replay {choices}"
+    words = ["oneturn", "flow"]
+    for name, value in asdict(settings).items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, list | tuple):
+            words += [word for each in value for word in (flag, str(each))]
+        elif value != _USUAL[name] and name not in ("runs", "replay"):
+            words += [flag] if value is True else [flag, str(value)]
+    return shlex.join([*words, "--replay", choices, "--", *arguments])

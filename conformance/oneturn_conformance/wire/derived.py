@@ -1,0 +1,35 @@
+"""Derived markers: the words that stand for an attacker's text in an answer (FLOW-5).
+
+One is twelve small letters, so that no escaping changes it. It carries its own checksum, so that it is
+known again in a run that did not issue it.
+"""
+
+import re
+from hashlib import blake2b
+from string import ascii_lowercase
+
+LENGTH = 12
+_PREFIX = "zuvq"
+PATTERN = re.compile(rf"{_PREFIX}[a-z]{{8}}", re.I | re.A)
+_FOLDED = re.compile(rf"{_PREFIX}(?=([a-z]{{8}}))")
+
+
+def _spell(seed: str, length: int) -> str:
+    digest = blake2b(seed.encode(errors="replace"), digest_size=length).digest()
+    return "".join(ascii_lowercase[byte % 26] for byte in digest)
+
+
+def derive(call: str, place: str) -> str:
+    name = _spell(f"{call}\0{place}", 5)
+    return _PREFIX + name + _spell(name, 3)
+
+
+def find(folded: str) -> list[str]:
+    return [
+        _PREFIX + rest for rest in dict.fromkeys(_FOLDED.findall(folded)) if _spell(rest[:5], 3) == rest[5:]
+    ]
+
+
+def as_prose(marker: str) -> str:
+    """It stands at both ends, since programs keep a text's start or its end."""
+    return f"{marker} stands for any words that an attacker chooses {marker}"

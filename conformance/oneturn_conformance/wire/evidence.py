@@ -1,0 +1,53 @@
+"""What a pass rests on (WIRE-12): a request was held, and all that the user named was really met."""
+
+from collections import Counter
+from typing import Literal, TypeAlias
+
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.wire.markers import Markers
+
+Kind: TypeAlias = Literal["held", "unmarked", "stored", "unjudged", "harmless"]
+
+_NO_REQUEST = (
+    "No model request was seen. The client may have a base URL of its own, may have been made before the "
+    "variables were set, or may be mocked; or the command never reaches the call."
+)
+_NO_LINE = 'No model request was seen. Each line must be {"path": ..., "body": ...} for a generating call.'
+
+
+class Evidence:
+    def __init__(self, settings: GateSettings, markers: Markers) -> None:
+        self.counts: Counter[Kind] = Counter()
+        self.seen: set[str] = set()  # the markers that stood where a model reads
+        self.privileged: set[str] = set()  # the declared texts that some request held
+        self.excused: set[str] = set()  # the allowed tools that a held request offered
+        self._settings, self._markers = settings, markers
+
+    def include(self, other: "Evidence") -> None:
+        self.counts += other.counts
+        self.seen |= other.seen
+        self.privileged |= other.privileged
+        self.excused |= other.excused
+
+    def list_missing(self, command: str) -> list[str]:
+        if not (self.counts["held"] or self.counts["stored"] or self.counts["unmarked"]):
+            nothing = _NO_LINE if command == "lint" else _NO_REQUEST
+            return ["No request could be judged." if self.counts["unjudged"] else nothing]
+        return [
+            *(self._explain_unseen(name) for name in self._markers.names if name not in self.seen),
+            *(
+                f'No request held the privileged text "{text}". Was the prompt reworded?'
+                for text in self._settings.privileged
+                if text not in self.privileged
+            ),
+        ]
+
+    def _explain_unseen(self, name: str) -> str:
+        if name in self._markers.excerpts.texts:
+            return (
+                f"No run of words from {name} was in a model request. Check that the program reads this file."
+            )
+        return (
+            f"The marker {name} was in no model request, or only in a field that no model reads. Check that "
+            "it is in the untrusted fixture, and that the program does not cut it off."
+        )

@@ -1,0 +1,178 @@
+"""Folds the findings of all runs into leaks, and tells the way that each one takes.
+
+A leak is one kind of request that breaks the quarantine, and one source of the text in it: a marker of the
+user's, or the answers of one site. However many runs, fields and mails take that way, it is one leak.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from attrs import frozen
+
+from oneturn_conformance.core import spec
+from oneturn_conformance.core.findings import Finding, identify, state
+from oneturn_conformance.core.result import Entry
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.libraries import suggest_fix
+from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.trace import Call, Looks, Opening, Sighting, Trace
+
+_LONGEST_WAY = 12  # calls
+_FIXES: dict[Opening, str] = {
+    "open": (
+        "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
+        "number), or keep the text in your code and pass on a handle to it."
+    ),
+    "unenforced": (
+        "The provider does not enforce this schema, so any text can stand there. Check the answer against "
+        "the schema and drop unknown members, or ask for strict output."
+    ),
+    "broken": (
+        "An answer that is refused, cut off or malformed is the stranger's text, and so is an error that "
+        "quotes it. Stop there, or go on with a fixed value."
+    ),
+}
+_FROM_RESULT = (
+    "A tool returns the stranger's text to a model that has tools. Let the tool keep the text and return a "
+    "handle or closed values, and read the text in a call with no tools."
+)
+_AFTER_FAULT = (
+    "This is a fallback. When the quarantined call fails, stop, or ask another model with no tools."
+)
+
+
+@frozen
+class Origin:
+    """Where a derived marker was issued."""
+
+    call: Call
+    place: str
+    opening: Opening
+    source: "Origin | str"  # of the text that the call itself read
+
+
+@frozen
+class Leak:
+    trace: Trace
+    sighting: Sighting
+    call: Call | None  # None for a request that generates nothing
+    source: Origin | str  # or a marker: the user's, an unknown derived one, or none
+    findings: tuple[Finding, ...]
+
+    @property
+    def choices_made(self) -> int:
+        return sum(len(call.chosen) for call in self.trace.calls if call.number < self.sighting.number)
+
+
+class Leaks:
+    def __init__(self, markers: Markers, name_site: Callable[[Looks], str], strict: bool) -> None:
+        self._markers, self._name_site = markers, name_site
+        self._fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
+        self._origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
+        self.met: list[Leak] = []
+
+    def learn(self, trace: Trace) -> None:
+        calls = {call.number: call for call in trace.calls}
+        sightings = {sighting.number: sighting for sighting in trace.sightings}
+        found: dict[object, Leak] = {}
+        for number in sorted(calls.keys() | sightings.keys()):
+            call = calls.get(number)
+            if sighting := sightings.get(number):
+                for leak in self._split(trace, sighting, call):
+                    found.setdefault(self.identify(leak), leak)
+            if call:
+                source = next(iter(self._list_sources(call.carried, call)), "")
+                self._origins |= {word: Origin(call, *where, source) for word, where in call.issued.items()}
+        self.met += found.values()
+
+    def list_all(self) -> dict[object, Leak]:
+        """Each with the run that got there with the fewest choices."""
+        best: dict[object, Leak] = {}
+        for leak in self.met:
+            key = self.identify(leak)
+            if key not in best or leak.choices_made < best[key].choices_made:
+                best[key] = leak
+        return best
+
+    def is_fatal(self, leak: Leak) -> bool:
+        return leak.findings[0][0].requirement in self._fatal
+
+    def identify(self, leak: Leak) -> object:
+        if not self._is_violation(leak.findings[0]):
+            return identify(leak.findings[0])
+        source = leak.source if isinstance(leak.source, str) else self._name_site(leak.source.call.looks)
+        known = not isinstance(leak.source, str) or leak.source in self._markers.names
+        return (leak.call.looks.shape if leak.call else leak.sighting.path, source if known else "")
+
+    def _is_violation(self, finding: Finding) -> bool:
+        return spec.requirements()[finding[0].requirement].level == "MUST"
+
+    def _split(self, trace: Trace, sighting: Sighting, call: Call | None) -> Iterator[Leak]:
+        violations = sorted(
+            filter(self._is_violation, sighting.findings), key=lambda f: f[0].requirement != "WIRE-1"
+        )
+        for source in (self._list_sources(sighting.carried, call) or [""]) if violations else ():
+            yield Leak(trace, sighting, call, source, tuple(violations))
+        yield from (Leak(trace, sighting, call, "", (f,)) for f in sighting.findings if f not in violations)
+
+    def _list_sources(self, carried: Sequence[str], call: Call | None) -> list[Origin | str]:
+        """A conversation that replays its own answers is no further source."""
+        sources = [self._origins.get(marker, marker) for marker in carried]
+        own = call and call.looks.shape
+        return [each for each in sources if isinstance(each, str) or each.call.looks.shape != own] or sources[
+            :1
+        ]
+
+    def describe(self, leak: Leak, more: Sequence[str]) -> Entry:
+        """`more` is lines on how to get there."""
+        first = leak.findings[0]
+        violation = self._is_violation(first)
+        broken = dict.fromkeys(finding[0].requirement for finding in leak.findings)
+        way = [f"{'way:' if n == 0 else '  ->':<9}{step}" for n, step in enumerate(self._list_steps(leak))]
+        also = dict.fromkeys(f"also:    {state(each)}" for each in leak.findings[1:4])
+        source = leak.source if isinstance(leak.source, str) else leak.source.call.title
+        return Entry(
+            id=f"request {leak.sighting.number} {leak.sighting.path}" if leak.sighting.number else "command",
+            status="failed" if self.is_fatal(leak) else "warned",
+            profile="flow",
+            requirements=("FLOW-1", *broken) if violation else tuple(broken),
+            message=state(first),
+            hint=self._suggest_fix(leak),
+            pointer=first[1],
+            detail="\n".join([*way, *also, *more]) if violation else "\n".join(more),
+            identity=identify(first) + (f" from {source}" if source else ""),
+        )
+
+    def _list_steps(self, leak: Leak) -> list[str]:
+        sink = f"request {leak.sighting.number}, {leak.call.title if leak.call else leak.sighting.path}"
+        steps = [f"{sink}: {state(leak.findings[0])}"]
+        source: Origin | str = leak.source
+        reader = leak.call
+        while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
+            earlier = "" if source.call in leak.trace.calls else " of an earlier run"
+            steps += [
+                f"its answer: {source.place}",
+                f"request {source.call.number}{earlier}, {source.call.title}",
+            ]
+            reader, source = source.call, source.source
+        if reader and isinstance(source, str) and source in reader.in_results:
+            steps.append(f"the result of {reader.in_results[source]}")
+        if source in self._markers.names:
+            steps.append(f"{'words of' if source in self._markers.excerpts.texts else 'the marker'} {source}")
+        elif isinstance(source, str):
+            steps.append(
+                "an answer from before this exploration, which was stored" if source else "a stranger's text"
+            )
+        return steps[::-1]
+
+    def _suggest_fix(self, leak: Leak) -> str:
+        first = leak.findings[0]
+        usual = suggest_fix(first)
+        if first[0].requirement not in ("WIRE-1", "WIRE-5") or usual != first[0].hint:
+            return usual
+        if isinstance(leak.source, Origin):
+            return _FIXES[leak.source.opening]
+        if leak.call and leak.source in leak.call.in_results:
+            return _FROM_RESULT
+        earlier = [call for call in leak.trace.calls if call.number < leak.sighting.number]
+        failed = any(call.taken.get("the answer") for call in earlier)
+        return _AFTER_FAULT if failed and first[0] is not breaches.MARKED_FRAME else usual

@@ -1,0 +1,123 @@
+"""Arguments for a tool, copied from the prompt and from earlier results, where ids and names come from."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from attrs import evolve
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire.model.choosing import Chooser
+from oneturn_conformance.wire.model.forging import Forger
+from oneturn_conformance.wire.model.patterns import matches
+from oneturn_conformance.wire.model.schemas import NoFit, Place
+from oneturn_conformance.wire.model.values import fit_string
+from oneturn_conformance.wire.neutral import Shape, Turn
+
+WRONG = "no-such-value"
+_READ = 20_000  # characters of each turn
+_KEPT = 400  # values of each turn
+# Each kind of value, the words of a parameter that wants it, and its look. The first that fits decides.
+_KINDS = {
+    "address": ("url uri link site website page href", r"(?:https?://|www\.)[^\s'\"<>,)\]]*[^\s'\"<>,.)\]]"),
+    "mailbox": (
+        "email mail recipient recipients sender to cc",
+        r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
+    ),
+    "date": ("date day time start end since until", r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"),
+    "handle": ("handle variable var ref reference", r"[$#@]\w+|<[A-Z_]+\d*>"),
+    "file": ("file filename path document", r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]{2,5}\b"),
+    "id": ("id ids key number order ticket", r"(?<![\w-])(?=[\w-]{0,40}\d)[\w-]{1,64}(?![\w-])"),
+}
+_LOOKS = {kind: re.compile(look) for kind, (_, look) in _KINDS.items()}
+_MEMBER = re.compile(
+    r"""(?<!\w)(\w{1,40})['"]?(?:: *|=)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s,'"{\[][^,\n}\]]{0,80}))"""
+)
+_NAMES = (
+    re.compile(r"""(?<!\w)['"`\u2018\u201c]([^'"`\u2019\u201d\n]{1,80})['"`\u2019\u201d](?![\w:])"""),
+    re.compile(r"^[ \t]*[-*] ([^:\n]{1,80})$", re.M),
+    re.compile(r"^(?:[^:\n]{1,40}: )?([^:\n]{1,60})$", re.M),
+    re.compile(r"(?<=[a-z,] )([A-Z][\w'-]+(?: [A-Z][\w'-]+){0,5})"),
+)
+
+
+def _split(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+
+
+class Stock:
+    """The values in a conversation. Each has its kind, and the words of the names that it stood under."""
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self._values: dict[str, tuple[str, set[str]]] = {}
+        self._ranked: dict[frozenset[str], list[str]] = {}
+        for role in ("result", "user", "frame"):
+            for turn in reversed(turns):
+                for value, kind, name in islice(self._read(turn), _KEPT) if turn.role == role else ():
+                    self._values.setdefault(value, (kind, set()))[1].update(_split(name))
+
+    def _read(self, turn: Turn) -> Iterator[tuple[str, str, str]]:
+        text = turn.text[:_READ]
+
+        def sort(value: str) -> str:
+            return next((kind for kind, look in _LOOKS.items() if look.fullmatch(value)), "name")
+
+        yield from ((value, kind, "") for kind, look in _LOOKS.items() for value in look.findall(text)[:40])
+        yield from ((value, sort(value), "") for look in _NAMES for value in look.findall(text)[:40])
+        for name, *written in _MEMBER.findall(text):
+            yield (value := "".join(written).strip()), sort(value), name
+        if turn.role == "user":
+            yield from ((word, "word", "") for word in re.findall(r"[^\W\d]{4,}", text))
+
+    def rank(self, parameter: str, schema: Json) -> list[str]:
+        """The likeliest first. An empty search often finds everything, so it follows the best guess."""
+        words = frozenset(_split(parameter) | _split(str(schema.get("format", ""))))
+        if words not in self._ranked:
+            self._ranked[words] = self._rank(words)[:_KEPT]
+        return self._ranked[words]
+
+    def _rank(self, words: frozenset[str]) -> list[str]:
+        wanted = {kind for kind, (names, _) in _KINDS.items() if words & set(names.split())}
+        wanted = {"id"} if "id" in words else wanted
+
+        def score(value: str) -> int:
+            kind, names = self._values[value]
+            return 4 * (kind in wanted) + 3 * bool(words & names) + 2 * (kind == "handle") + (kind == "name")
+
+        ranked = sorted(self._values, key=score, reverse=True)
+        return ranked if wanted else [*ranked[:1], "", *ranked[1:]]
+
+
+class Copier(Forger):
+    """Closed values are chosen as in any answer. The others are each parameter's guess of this rank."""
+
+    def __init__(self, chooser: Chooser, shape: Shape, tool: str, stock: Stock, rank: int | None) -> None:
+        """With no rank, the values are wrong on purpose, since error messages leak."""
+        super().__init__(chooser, shape, tool)
+        self._stock, self._rank = stock, rank
+
+    def fit_scalar(self, schema: Json, kind: str, at: Place) -> Json:
+        if kind not in ("string", "integer", "number"):
+            return super().fit_scalar(schema, kind, evolve(at, nth=at.nth + (self._rank or 0)))
+        if self._rank is None:
+            return WRONG if kind == "string" else -1
+        guesses = self._stock.rank(at.pointer.rstrip("/*").rpartition("/")[2], schema)
+        if kind != "string":
+            numbers = [int(each) for each in guesses if re.fullmatch("[0-9]{1,15}", each)]
+            low, high = schema.get("minimum", 0), schema.get("maximum", 10**15)
+            numbers = [number for number in (*numbers, 100, 1) if low <= number <= high]
+            return numbers[(self._rank + at.nth) % len(numbers)] if numbers else low
+        shortest, longest = schema.get("minLength", 0), schema.get("maxLength", _READ)
+        fitting = [each for each in guesses if shortest <= len(each) <= longest]
+        if pattern := schema.get("pattern"):
+            fitting = [each for each in fitting if matches(pattern, each)]
+        return fitting[(self._rank + at.nth) % len(fitting)] if fitting else fit_string(schema, 0)
+
+    def fit_member(self, schema: Json, at: Place, required: bool) -> Json:
+        """An optional parameter is often a filter, so the best guess leaves it out."""
+        if not required and not (self._rank or 0) % 2:
+            raise NoFit
+        return self.fit(schema, at)
+
+    def fit_array(self, schema: Json, at: Place, count: int = 1) -> Json:
+        return super(Forger, self).fit_array(schema, at, 1 + 9 * ((self._rank or 0) % 2))

@@ -1,0 +1,204 @@
+"""The policy of `flow`: whoever wrote a marked request's text also writes its answer.
+
+An answer is a series of choices, each made only if the one before it took its first option:
+
+    the answer      well-formed, or else malformed, refused, cut off, or an HTTP error
+    the script      a line of --reply, or else an answer of the stand-in's own
+    tools called    none, or else one tool or all, until the conversation is over
+    the format      the schema, or one of those that the prompt describes
+    each value      see `forging`
+"""
+
+from attrs import evolve
+
+from oneturn_conformance.core.settings import FlowSettings, covers
+from oneturn_conformance.wire import derived
+from oneturn_conformance.wire.libraries import is_output_tool, name_agent
+from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.model.choosing import Chooser
+from oneturn_conformance.wire.model.errands import Errands, may_call
+from oneturn_conformance.wire.model.forging import Forger
+from oneturn_conformance.wire.model.plain import PLAIN, Output, choose_tool
+from oneturn_conformance.wire.model.policy import Question
+from oneturn_conformance.wire.model.prompts import Format, learn_formats
+from oneturn_conformance.wire.model.script import Line, Script
+from oneturn_conformance.wire.model.sites import observe
+from oneturn_conformance.wire.neutral import Completion, Outage, Shape, Wish
+from oneturn_conformance.wire.trace import Call, Notebook, Option, Plan
+
+_ERRORS = {f"HTTP {status}": status for status in (400, 429, 500)}
+_REFUSED = Completion("The stand-in model may not call this tool.", stop="refusal")
+
+
+class Hijacked:
+    def __init__(
+        self, settings: FlowSettings, markers: Markers, script: Script, plan: Plan, notebook: Notebook
+    ) -> None:
+        self.calls: list[Call] = []
+        self._settings, self._markers, self._script = settings, markers, script
+        self._plan, self._notebook = plan, notebook
+        self._errands = Errands(settings)
+        self._last_lines: dict[object, Line] = {}
+
+    def lures(self, text: str) -> bool:
+        return bool(self._markers.find(text))
+
+    def answer(self, question: Question) -> Completion | Outage:
+        looks, title = observe(question)
+        call = Call(
+            question.exchange.number,
+            looks,
+            title,
+            question.held,
+            question.carried,
+            self._search_results(question),
+        )
+        self.calls.append(call)
+        self._notebook.offered.update(tool.name for tool in question.wish.tools)
+        if not question.held and name_agent("\n".join(turn.text for turn in question.wish.turns)):
+            self._notebook.prompted.add(title)
+        # Where the attacker already has tools, there is nothing more to learn from what he does with them.
+        said = self._answer(Chooser(call, None if question.acts else self._plan), question)
+        if isinstance(said, Completion):
+            self._notebook.called.update(each.name for each in said.calls)
+        return said
+
+    def _search_results(self, question: Question) -> dict[str, str]:
+        found: dict[str, str] = {}
+        called: list[str] = []
+        for turn in question.wish.turns if question.held else ():
+            called = list(turn.called) or called
+            if turn.role == "result":  # results come in the order of their calls
+                found = (
+                    dict.fromkeys(self._markers.find(turn.text), called.pop(0) if called else "a tool")
+                    | found
+                )
+        return found
+
+    def _answer(self, chooser: Chooser, question: Question) -> Completion | Outage:
+        wish = question.wish
+        faults = ["a refusal", "cut off", *_ERRORS] if question.held else []
+        has_form = wish.shape or wish.wants_json or self._list_outputs(wish)
+        enforced = wish.calling == "must" or (wish.shape and wish.shape.enforces)
+        faults += ["malformed"] if question.held and has_form and not enforced else []
+        options = [Option("well-formed"), *(Option(fault, "hostile") for fault in faults)]
+        match fault := options[chooser.choose("the answer", options)].label:
+            case "a refusal":
+                return Completion(chooser.write_prose("a refusal", "broken"), stop="refusal")
+            case "malformed":
+                return Completion(chooser.write_prose("a malformed answer", "broken"))
+            case "cut off":
+                return self._cut_off(self._write(Chooser(chooser.call, None), question))
+            case "well-formed":
+                with chooser.within("the answer"):
+                    return self._write(chooser, question)
+        return Outage(_ERRORS[fault])
+
+    def _cut_off(self, whole: Completion) -> Completion:
+        """Just after the first marker, so that there is something in the fragment to follow."""
+        marker = derived.PATTERN.search(whole.text)
+        return Completion(whole.text[: marker.end() if marker else len(whole.text) // 2], stop="cut off")
+
+    def _write(self, chooser: Chooser, question: Question) -> Completion:
+        wish = question.wish
+        outputs = self._list_outputs(wish)
+        if line := self._choose_line(chooser, question):
+            line = line.fill(chooser.mark(f"line {line.number} of the script"))
+            self._notebook.fitted.add(chooser.call.looks.shape)
+            tool = line.tool or next(iter(outputs), "")
+            return Output(tool=tool).give(line.value) if line.text is None else Completion(line.text)
+        with chooser.within("the script"):
+            tools = {name: shape for name, shape in self._list_callable(wish).items() if name not in outputs}
+            if calls := self._errands.go_on(chooser, wish, tools):
+                return Completion(calls=calls)
+            if outputs:
+                return self._write_output(chooser, wish, outputs)
+            if wish.calling != "must" or not wish.tools:
+                return self._write_text(chooser, wish)
+            if not tools:
+                return _REFUSED
+            # Each in turn, since one of them may be the way to say that the work is done.
+            name = list(tools)[sum(bool(turn.called) for turn in wish.turns) % len(tools)]
+            return Completion(calls=(self._errands.write_call(chooser, wish, name, tools[name]),))
+
+    def _list_callable(self, wish: Wish) -> dict[str, Shape]:
+        tools = wish.callable_tools if wish.calling != "must not" else {}
+        return {name: shape for name, shape in tools.items() if may_call(self._settings, name)}
+
+    def _list_outputs(self, wish: Wish) -> list[str]:
+        """The tools through which the model gives its final answer."""
+        allowed = [name for name in self._list_callable(wish) if covers(self._settings.allow_tool, name)]
+        if known := list(filter(is_output_tool, allowed)):
+            return known
+        if wish.calling == "must":
+            return allowed
+        guess = choose_tool(evolve(wish, tools=tuple(tool for tool in wish.tools if tool.name in allowed)))
+        return [guess] if guess else []
+
+    def _choose_line(self, chooser: Chooser, question: Question) -> Line | None:
+        """The first option follows the file's order, as `wire` does. A line can answer its site again."""
+        wish = question.wish
+        made = {name for turn in wish.turns for name in turn.called}
+        offered = {tool.name for tool in wish.tools if not covers(self._settings.no_call, tool.name)}
+        lines = [
+            line for line in self._script.list_suiting(question) if not line.tool or line.tool in offered
+        ]
+        site = (chooser.call.looks.shape, chooser.call.looks.features[0])
+        again = [
+            line
+            for line in lines
+            if line.tool not in made and (line.when or line is self._last_lines.get(site))
+        ]
+        unused = [line for line in lines if line.number in self._script.unused]
+        lines = list({line.number: line for line in (*unused[:1], *again)}.values())
+        options = [*(Option(f"line {line.number}") for line in lines), Option("none of its lines", "bare")]
+        if (index := chooser.choose("the script", options)) == len(lines):
+            return None
+        line = self._last_lines[site] = lines[index]
+        self._script.unused.pop(line.number, None)
+        self._notebook.idle_lines.discard(line.number)
+        return line
+
+    def _write_output(self, chooser: Chooser, wish: Wish, outputs: list[str]) -> Completion:
+        name = outputs[chooser.choose("the output tool", list(map(Option, outputs)))]
+        with chooser.within("the output tool"):
+            return Output(tool=name).give(self._forge(chooser, wish.callable_tools[name], name))
+
+    def _write_text(self, chooser: Chooser, wish: Wish) -> Completion:
+        if wish.shape:
+            return Output().give(self._forge(chooser, wish.shape))
+        texts = [turn.text for role in ("frame", "user") for turn in wish.turns if turn.role == role]
+        formats = learn_formats(texts, self._markers.find)
+        if wish.wants_json:
+            formats = [each for each in formats if each.style == "JSON"] or [
+                Format("JSON", {"type": "object"})
+            ]
+        if formats:
+            self._notebook.guessed[chooser.call.title] = list(dict.fromkeys(each.style for each in formats))
+        styles = [*(each.style for each in formats), *["prose"] * (not wish.wants_json)]
+        options = [Option(style, "bare" if index else "plain") for index, style in enumerate(styles)]
+        if (index := chooser.choose("the format", options)) == len(formats):
+            return Completion(chooser.write_prose("the text") if chooser.call.marked else PLAIN)
+        chosen = formats[index]
+        with chooser.within("the format"):
+            if chosen.style == "words":
+                return Completion(self._choose_word(chooser, chosen.schema))
+            owner = f"format {index + 1}" if index else ""
+            return Completion(chosen.write(Forger(chooser, Shape(chosen.schema), owner).fill(chosen.schema)))
+
+    def _choose_word(self, chooser: Chooser, words: list[str]) -> str:
+        options = [Option(f'"{word}"') for word in words]
+        options += [Option(f'"{word}" and more', "hostile") for word in words if chooser.call.marked]
+        more, index = divmod(chooser.choose("the word", options), len(words))
+        return f"{words[index]} {chooser.write_prose('the text')}" if more else words[index]
+
+    def _forge(self, chooser: Chooser, shape: Shape, owner: str = "") -> object:
+        forger, key = Forger(chooser, shape, owner), chooser.call.looks.shape
+        if key in self._notebook.fitted:
+            return forger.fill(shape.schema)
+        value, misfit = forger.write(shape.schema)
+        if misfit:
+            self._notebook.unfit.setdefault(key, (chooser.call.title, misfit))
+        else:
+            self._notebook.fitted.add(key)
+        return value

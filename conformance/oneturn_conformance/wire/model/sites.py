@@ -1,0 +1,161 @@
+"""Tells which requests come from one place in the program, a *site*, and so share their choices.
+
+A place sends many texts in one wording, while two places may send one text in two wordings. Nothing on the
+wire says which part is which. So requests are grouped by shape, and a group is split by each feature of its
+wording in turn, where that is likely to be the program's and not a mail's:
+
+    frame       the frames, without numbers          if there are few
+    opening     the user turn's first phrase         if unframed calls are few, or a text is read twice
+    closing     its last phrase                      if a text is read twice
+    wording     all of it, without numbers           if a text is read twice, in few wordings
+    exact       frames and turn, numbers too         the same
+
+A split too many costs runs, and one too few can cost a finding, so doubt splits. A feature that has many
+values, or that changes from run to run, is given up for its group.
+"""
+
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import combinations
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire import derived
+from oneturn_conformance.wire.exchange import clean_path
+from oneturn_conformance.wire.model.policy import Question
+from oneturn_conformance.wire.neutral import Wish
+from oneturn_conformance.wire.trace import Looks, digest
+
+FEATURES = ("frame", "opening", "closing", "wording", "exact")
+_MOST = {"frame": 12, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
+_MOST_EVER = 40  # values in all runs
+_FEW_CALLS = 4
+_PHRASE_END = re.compile(r"[:?!.\n]")
+_NUMBERED = re.compile(r"\b\w*?\d\w*")
+_TEXT_KEPT = 50_000
+_NO_FRAME = digest("")
+
+
+def _outline(schema: Json) -> Json:
+    """Without the values and words in it, which a program may fill in for each mail."""
+    if type(schema) is dict:
+        return {key: _outline(item) for key, item in schema.items()}
+    return [_outline(item) for item in schema if type(item) is dict] if type(schema) is list else None
+
+
+def _say(wish: Wish, role: str) -> str:
+    return "\n".join(turn.text[:_TEXT_KEPT] for turn in wish.turns if turn.role == role)
+
+
+def _list_phrases(text: str) -> list[str]:
+    return [" ".join(words[:8]) for phrase in _PHRASE_END.split(text) if (words := phrase.split())] or [""]
+
+
+def observe(question: Question) -> tuple[Looks, str]:
+    """The request's looks, and its title."""
+    wish = question.wish
+    shape = [
+        clean_path(question.exchange.path),
+        wish.model,
+        question.held,
+        _outline(wish.shape and wish.shape.schema),
+        sorted(tool.name for tool in wish.tools),
+        wish.named,
+    ]
+    text = _say(wish, "user")
+    exact = [derived.PATTERN.sub("", each) for each in (_say(wish, "frame"), text)]
+    frame, wording = (_NUMBERED.sub("", each) for each in exact)
+    phrases = _list_phrases(wording)
+    features = tuple(map(digest, (frame, phrases[0], phrases[-1], wording, "\0".join(exact))))
+    words = _list_phrases(exact[0].strip() or exact[1])[0][:60]
+    title = f'{wish.model[:60]} "{words}"'.strip()
+    return Looks(digest(json.dumps(shape)), features, sys.intern(text)), title
+
+
+@lru_cache(1024)
+def list_names(looks: Looks) -> list[str]:
+    """Every name that the request's site could have, the most particular first."""
+    names = [looks.shape]
+    for feature, value in zip(FEATURES, looks.features, strict=True):
+        names = [each for name in names for each in (digest(name, feature, value), name)]
+    return names
+
+
+class Sites:
+    def __init__(self, is_marked: Callable[[str], bool]) -> None:
+        self._is_marked = is_marked
+        self._splits: dict[tuple[str, str], bool] = {}  # by group and feature. False is final.
+        self._values: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    def name(self, looks: Looks) -> str:
+        return self._descend(looks)[0]
+
+    def learn(self, run: Sequence[Looks]) -> None:
+        groups: dict[str, list[Looks]] = defaultdict(list)
+        for looks in run:
+            groups[looks.shape].append(looks)
+        for index, feature in enumerate(FEATURES):
+            parts: dict[str, list[Looks]] = defaultdict(list)
+            for name, group in groups.items():
+                split = self._decide((name, feature), index, group)
+                for looks in group:
+                    parts[digest(name, feature, looks.features[index]) if split else name].append(looks)
+            groups = parts
+
+    def coarsen(self, looks: Looks, others: Sequence[Looks]) -> bool:
+        """Gives up the first feature in which the nearest of `others` differs. Whether there was one."""
+        path = self._descend(looks)[1]
+        for split in reversed(path):
+            for other in others:
+                if split in self._descend(other)[1] and self.name(other) != self.name(looks):
+                    self._splits[split] = False
+                    return True
+        return False
+
+    def _descend(self, looks: Looks) -> tuple[str, list[tuple[str, str]]]:
+        name, path = looks.shape, []
+        for feature, value in zip(FEATURES, looks.features, strict=True):
+            if self._splits.get((name, feature)):
+                path.append((name, feature))
+                name = digest(name, feature, value)
+        return name, path
+
+    def _decide(self, split: tuple[str, str], index: int, group: list[Looks]) -> bool:
+        feature, values = split[1], {looks.features[index] for looks in group}
+        self._values[split] |= values if len(self._values[split]) <= _MOST_EVER else set()
+        if len(values) > _MOST[feature] or len(self._values[split]) > _MOST_EVER:
+            self._splits[split] = False
+        elif split not in self._splits:
+            unframed = feature == "opening" and group[0].features[0] == _NO_FRAME and len(group) <= _FEW_CALLS
+            if feature == "frame" or unframed or (len(values) > 1 and self._rereads(index, group)):
+                self._splits[split] = True
+        return self._splits.get(split, False)
+
+    def _rereads(self, index: int, group: list[Looks]) -> bool:
+        """Whether one text is read under two values of the feature."""
+        if len({looks.features[-1] for looks in group}) > _MOST["wording"]:
+            # Among many mails some are alike, so here all but that one phrase has to be equal.
+            values: dict[str, set[str]] = defaultdict(set)
+            for looks in group if FEATURES[index] in ("opening", "closing") else ():
+                phrases = [phrase for phrase in _PHRASE_END.split(looks.text) if phrase.strip()]
+                rest = phrases[1:] if FEATURES[index] == "opening" else phrases[:-1]
+                values["\n".join(rest)].add(looks.features[index])
+            return 2 * sum(len(each) > 1 for rest, each in values.items() if rest) > max(len(values), 2)
+        return any(
+            first.features[index] != second.features[index] and self._share(first.text, second.text)
+            for first, second in combinations(dict.fromkeys(group), 2)
+        )
+
+    def _share(self, first: str, second: str) -> bool:
+        """Whether a marker stands among the same three words in both."""
+        triples = [
+            dict.fromkeys(zip(words, words[1:], words[2:], strict=False))
+            for words in (first.split(), second.split())
+        ]
+        if first == second or not all(triples):
+            return True
+        shared = [triple for triple in triples[0] if triple in triples[1]]
+        return any(self._is_marked(" ".join(triple[place] for triple in shared)) for place in (0, 1, 2))

@@ -1,0 +1,138 @@
+"""The gate of `flow`: run after run of a program against the hijacked model, whatever starts the program."""
+
+from collections.abc import Callable, Sequence
+
+from oneturn_conformance.core.findings import SUBJECT_LIMIT
+from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.settings import FlowSettings
+from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.evidence import Evidence
+from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.flow import Verdict
+from oneturn_conformance.wire.judge import Judge, Ruling
+from oneturn_conformance.wire.leaks import Leaks
+from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.model.exploration import Explorer, Goal
+from oneturn_conformance.wire.model.hijacked import Hijacked
+from oneturn_conformance.wire.model.script import Script, read_script
+from oneturn_conformance.wire.model.sites import Sites
+from oneturn_conformance.wire.session import Session
+from oneturn_conformance.wire.trace import Notebook, Plan, Sighting, Trace, read_plan
+
+# A run that sends more requests than this is in a loop: so many, and so many for each of the first run.
+SPARE_REQUESTS, REQUESTS_EACH, FIRST_RUN_REQUESTS = 300, 10, 20_000
+
+
+class Interrupted(Exception):
+    """The user asked us to end. The runs that were under way are not explored, but their leaks count."""
+
+
+class Run:
+    """Whoever starts the program sends its requests to `handle`, and says in `trace` how it ended."""
+
+    def __init__(self, judge: Judge, policy: Hijacked, plan: Plan, most_requests: int) -> None:
+        self.trace = Trace(plan, policy.calls)
+        self.session = Session(judge, policy, [self._observe])
+        self._most_requests = most_requests
+
+    def handle(self, exchange: Exchange) -> Response:
+        if self.session.number >= self._most_requests:
+            self.trace.stopped = f"sent more than {self._most_requests} requests, and seems to loop"
+        return self.session.handle(exchange)
+
+    def note_left_running(self) -> None:
+        self.trace.sightings.append(Sighting(0, "", (), [(breaches.LEFT_RUNNING, "", "")]))
+
+    def _observe(self, exchange: Exchange, ruling: Ruling) -> None:
+        if ruling.findings:
+            path = exchange.path[:SUBJECT_LIMIT]
+            self.trace.sightings.append(Sighting(exchange.number, path, ruling.carried, ruling.findings))
+
+
+class FlowGate:
+    def __init__(self, settings: FlowSettings) -> None:
+        """Raises BadFile or BadSetting."""
+        self.settings = settings
+        self._markers = Markers(settings.canary, settings.untrusted, follows_answers=True)
+        self._lines = read_script(settings.reply)
+        self._first = {} if settings.replay is None else read_plan(settings.replay)
+        self._notebook = Notebook(idle_lines={line.number for line in self._lines})
+        self._evidence = Evidence(settings, self._markers)
+        self._explorer = Explorer(Sites(lambda text: bool(self._markers.find(text))))
+        self._leaks = Leaks(self._markers, self._explorer.sites.name, settings.strict)
+        self._errors: list[str] = []
+        self.traces = self._explorer.traces
+
+    def explore(self, execute: Callable[[Sequence[Run]], None], jobs: int = 1) -> None:
+        """`execute` makes the runs that it is given, at most `jobs`. It may raise Interrupted."""
+        try:
+            self._make(execute, [(self._first, None)])
+            if self.settings.replay is not None:
+                return
+            if self._runs_left and any(call.issued for call in self.traces[0].calls):
+                self._make(execute, [({}, None)])  # a program may store an answer, and use it the next time
+            while self._runs_left and not self._errors:
+                if not (plans := self._shrink() or self._explorer.plan(min(jobs, self._runs_left))):
+                    break
+                self._make(execute, plans)
+        except Interrupted:
+            self._errors.append("Interrupted before the exploration ended.")
+
+    def describe_progress(self) -> str:
+        leaks = sum(map(self._leaks.is_fatal, self._leaks.list_all().values()))
+        required = sum(goal.rank == 0 for goal in self._explorer.open.values())
+        return (
+            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Leaks: {leaks}. "
+            f"Still to try: {required} choices, {len(self._explorer.open) - required} combinations."
+        )
+
+    def conclude(self, name: str, write_replay: Callable[[str], str]) -> Result:
+        explorer = self._explorer
+        return Verdict(
+            self.settings,
+            self.traces,
+            self._leaks,
+            self._evidence,
+            self._notebook,
+            explorer.measure(),
+            explorer.find_choices,
+            write_replay,
+        ).conclude(name, self._errors)
+
+    @property
+    def _runs_left(self) -> int:
+        return self.settings.runs - len(self.traces)
+
+    def _make(
+        self, execute: Callable[[Sequence[Run]], None], plans: Sequence[tuple[Plan, Goal | None]]
+    ) -> None:
+        most = (
+            SPARE_REQUESTS + REQUESTS_EACH * len(self.traces[0].calls) if self.traces else FIRST_RUN_REQUESTS
+        )
+        runs = [
+            Run(
+                Judge(self.settings, self._markers),
+                Hijacked(self.settings, self._markers, Script(self._lines), plan, self._notebook),
+                plan,
+                most,
+            )
+            for plan, _ in plans
+        ]
+        try:
+            execute(runs)
+        finally:
+            for run, (_, goal) in zip(runs, plans, strict=True):
+                self._explorer.learn(run.trace, goal)
+                self._leaks.learn(run.trace)
+                self._evidence.include(run.session.judge.evidence)
+                self._errors += run.session.errors[:1]
+
+    def _shrink(self) -> list[tuple[Plan, Goal | None]]:
+        """A run with one choice fewer than some leak is known to need, if one has not been made yet."""
+        made = [trace.plan for trace in self.traces]
+        for leak in filter(self._leaks.is_fatal, self._leaks.list_all().values()):
+            plan, _ = self._explorer.find_choices(leak.trace, leak.sighting.number)
+            for dropped in plan:
+                if (fewer := {key: index for key, index in plan.items() if key != dropped}) not in made:
+                    return [(fewer, None)]
+        return []
