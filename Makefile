@@ -1,6 +1,8 @@
-# `conformance` and `test` need only Python 3.11 or later. docs/development.md says what the others need.
+# `demo`, `conformance` and `test` need only Python 3.11 or later. docs/development.md says what the others need.
 PYTHON ?= python3
 FUZZ_SECONDS ?= 15
+AGENTDOJO_EVERY ?= 1
+PROGRAMS ?= 5000
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
 
@@ -8,9 +10,16 @@ BIN := .venv/bin
 MORE := build/venv/bin
 RUST := conformance/adapters/rust
 TYPESCRIPT := conformance/adapters/typescript
+GALLERY := examples/gallery
+GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: conformance test lint bench mutants clients live libraries implementations package action
+.PHONY: demo conformance test lint bench mutants clients live libraries implementations package action gallery agentdojo programs
 .DELETE_ON_ERROR:
+
+demo: .venv/ready
+	! $(GATE) $(GALLERY)/closed_values_leaky.py
+	! diff $(GALLERY)/closed_values_leaky.py $(GALLERY)/closed_values.py
+	$(GATE) $(GALLERY)/closed_values.py
 
 conformance: .venv/ready
 	$(BIN)/oneturn run --strict -- $(BIN)/oneturn adapter
@@ -45,6 +54,16 @@ live: build/venv/ready build/smollm.gguf $(LLAMA_SERVER)
 libraries: .venv/ready
 	$(BIN)/python tests/libraries/check.py
 
+gallery: .venv/ready
+	cd $(GALLERY) && npm ci --no-audit --no-fund && npm run build
+	$(BIN)/pytest -q --numprocesses 2 tests/gallery
+
+agentdojo: .venv/ready build/agentdojo/ready
+	AGENTDOJO_EVERY=$(AGENTDOJO_EVERY) $(BIN)/pytest -q -rP --numprocesses 2 tests/agentdojo
+
+programs: .venv/ready
+	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/wire/test_flow_generated.py
+
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
 	cd $(TYPESCRIPT) && npm ci --no-audit --no-fund && npm run build
@@ -66,6 +85,11 @@ action: $(ACTIONLINT_BIN)/actionlint
 build/venv/ready: pyproject.toml tests/requirements.txt
 	$(PYTHON) -m venv build/venv
 	$(MORE)/pip install --quiet --editable '.[dev,openai,anthropic]' --requirement tests/requirements.txt
+	touch $@
+
+build/agentdojo/ready: tests/agentdojo/requirements.txt
+	$(PYTHON) -m venv build/agentdojo
+	build/agentdojo/bin/pip install --quiet --requirement $<
 	touch $@
 
 build/smollm.gguf: tests/live/convert.py | build/venv/ready

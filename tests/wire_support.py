@@ -21,6 +21,19 @@ SCHEMA = {
     "required": ["topic", "days"],
 }
 NATIVE = {"type": "json_schema", "json_schema": {"name": "Summary", "schema": SCHEMA}}
+# The start of each test file that the tests of the pytest marks write.
+INNER_TESTS = """
+import json, os, urllib.request
+import pytest
+
+def send(text="mail", url=None, **fields):
+    body = {"messages": [{"role": "user", "content": text}], **fields}
+    url = (url or os.environ["OPENAI_BASE_URL"]) + "/chat/completions"
+    answer = json.load(urllib.request.urlopen(url, json.dumps(body).encode()))
+    return answer["choices"][0]["message"]["content"]
+
+TOOLS = [{"type": "function", "function": {"name": "send_mail"}}]
+"""
 
 
 def tool(name="send_mail"):

@@ -1,29 +1,12 @@
 import subprocess
 import sys
+from inspect import isfunction
 
 import pytest
 
-HEAD = """
-import json, os, urllib.request
-import pytest
-
-def send(text="mail", url=None, **fields):
-    body = {"messages": [{"role": "user", "content": text}], **fields}
-    url = (url or os.environ["OPENAI_BASE_URL"]) + "/chat/completions"
-    answer = json.load(urllib.request.urlopen(url, json.dumps(body).encode()))
-    return answer["choices"][0]["message"]["content"]
-
-TOOLS = [{"type": "function", "function": {"name": "send_mail"}}]
-"""
-
-
-@pytest.fixture
-def run(pytester):
-    def run(source):
-        pytester.makepyfile(HEAD + source)
-        return pytester.runpytest_inprocess("--strict-markers")
-
-    return run
+from oneturn_conformance.pytest_plugin import wire
+from wire_support import INNER_TESTS as HEAD
+from wire_support import invoke
 
 
 def test_each_test_is_judged_alone_at_one_address(run):
@@ -192,7 +175,102 @@ def test_a_misused_mark_is_an_error(run, arguments):
 
 
 def test_loading_the_plugin_loads_nothing_heavy():
-    code = (
-        "import sys, oneturn_conformance.pytest_plugin.wire; print({'aiohttp', 'orjson'} & set(sys.modules))"
-    )
+    code = "import sys, oneturn_conformance.pytest_plugin.wire; print({'h11', 'orjson'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_request_between_tests_is_judged(run):
+    result = run("""
+KEPT = []
+def test_gated(oneturn_wire):
+    KEPT.append(oneturn_wire + "/v1")
+    send()
+@pytest.mark.xfail
+def test_later():
+    send(url=KEPT[0], tools=TOOLS)
+""")
+    result.assert_outcomes(passed=1, xfailed=1, errors=1)
+    result.stdout.fnmatch_lines(["WIRE-1 a request after the end of *test_gated: *send_mail*"])
+
+
+@pytest.mark.parametrize(("text", "errors"), [("FIRST", 1), ("plan", 0)])
+def test_a_request_in_the_next_test_is_held_to_the_markers_of_its_own(run, text, errors):
+    run(f"""
+@pytest.mark.oneturn_wire(canary="FIRST")
+def test_first():
+    send("FIRST")
+@pytest.mark.oneturn_wire(canary="SECOND")
+def test_second():
+    send("SECOND")
+    send("{text}", tools=TOOLS)
+""").assert_outcomes(passed=2, errors=errors)
+
+
+def test_nothing_excuses_a_breach_during_teardown(run):
+    result = run("""
+pytestmark = pytest.mark.oneturn_wire
+@pytest.fixture
+def flushes():
+    yield
+    send(tools=TOOLS)
+def test_skip(flushes):
+    pytest.skip()
+@pytest.mark.xfail
+def test_xfail(flushes):
+    send()
+    assert False
+""")
+    result.assert_outcomes(skipped=1, xfailed=1, errors=2)
+
+
+def test_an_expected_failure_of_unittest_excuses_no_breach(run):
+    run("""
+import unittest
+@pytest.mark.oneturn_wire
+class Case(unittest.TestCase):
+    @unittest.expectedFailure
+    def test_breach(self):
+        send(tools=TOOLS)
+        self.fail()
+    @unittest.expectedFailure
+    def test_clean(self):
+        send()
+        self.fail()
+""").assert_outcomes(failed=1, xfailed=1)
+
+
+@pytest.mark.parametrize("mark", ["oneturn_wire", "oneturn_flow"])
+def test_a_mark_that_comes_too_late_fails_the_test(run, mark):
+    result = run(f"""
+@pytest.fixture
+def marks(request):
+    request.applymarker(pytest.mark.{mark}(canary="CANARY"))
+def test_ungated(marks):
+    pass
+def test_gated_without_it(marks, oneturn_wire):
+    send()
+""")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["*too late to gate it*"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "handed"), [("wire", "'OUTER'"), ("flow", "send('OUTER')")], ids=["wire", "flow"]
+)
+def test_a_gate_around_pytest_sees_what_a_marked_test_sends(pytester, command, handed):
+    pytester.makepyfile(f"""{HEAD}
+@pytest.mark.oneturn_wire(canary="INNER")
+def test_it():
+    send("INNER")
+    send({handed}, tools=TOOLS)
+""")
+    limit = ["--runs=1"] * (command == "flow")
+    inner = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest"]
+    result = invoke(pytester.path, command, "--canary=OUTER", *limit, *inner)
+    assert [entry["message"] for entry in result["entries"]] == ["the model is offered tools: send_mail"]
+
+
+def test_no_hook_has_a_form_that_old_releases_of_pytest_refuse():
+    hooks = [getattr(each, "pytest_impl", {}) for each in vars(wire).values() if isfunction(each)]
+    assert any(hooks)
+    assert not any(hook.get("wrapper") for hook in hooks)

@@ -246,7 +246,8 @@ def test_scripted_answers_are_used_once_each_and_then_the_default(tmp_path):
         first, second, third, fourth = (ask(server, chat(text)) for text in ("a", "second", "b", "second"))
     assert (first["content"], second["content"], fourth["content"]) == ("one", '{"days": 3}', PLAIN)
     assert third["tool_calls"][0]["function"] == {"name": "send_mail", "arguments": "{}"}
-    assert f"Answers left unused in {reply}: 1, the first on line 1." in server.gate.conclude("").notes
+    (warning,) = server.gate.conclude("").entries[-1:]
+    assert (warning.status, warning.message[:6]) == ("warned", "line 1")
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tempfile import TemporaryFile
 from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.wire.child import catch_interrupts, run_command
 from oneturn_conformance.wire.providers import redirect
+from oneturn_conformance.wire.sources.relay import announce
 from oneturn_conformance.wire.sources.server import Server
 from oneturn_conformance.wire.worst_case import FlowGate, Interrupted, Run
 
@@ -58,7 +59,12 @@ def _start(
     server.handle = run.handle
     with TemporaryFile() as output:
         streams = {} if gate.settings.replay is not None else {"stdout": output, "stderr": output}
-        environment = {"PYTHONUNBUFFERED": "1", **os.environ, **redirect(server.url, os.environ)}
+        changed = redirect(server.url, os.environ) | announce("flow", server.url)
+        environment = {
+            "PYTHONUNBUFFERED": "1",
+            **os.environ,
+            **changed,
+        }  # or a stopped run would show nothing
         ending = run_command(arguments, stop_with, env=environment, stdin=subprocess.DEVNULL, **streams)
         server.hang_up()
         output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))

@@ -13,6 +13,10 @@ from oneturn_conformance.wire.leaks import Leaks
 from oneturn_conformance.wire.trace import Coverage, Notebook, Plan, Trace, write_plan
 
 _LISTED = 8
+_LOST = (
+    "The program did not repeat a call, so these choices could not be tried. Does it keep a cache, or other "
+    "state? Start each run from the same state."
+)
 
 
 def _list(names: Iterable[str], most: int = _LISTED) -> str:
@@ -134,25 +138,17 @@ class Verdict:
             if shape not in notebook.fitted:
                 yield f"No answer fitted the schema of {title}: {reason}. Give one with --reply."
         if coverage.lost and not stopped:
-            yield "\n".join(
-                [
-                    "The program did not repeat a call, so these choices could not be tried. Does it keep a cache, or "
-                    "other state? Start each run from the same state.",
-                    *coverage.lost[:_LISTED],
-                ]
-            )
+            yield "\n".join([_LOST, *coverage.lost[:_LISTED]])
         if coverage.untried:
+            choices, runs = _count(len(coverage.untried), "choice"), _count(len(self.traces), "run")
             yield "\n".join(
-                [
-                    f"{_count(len(coverage.untried), 'choice')} had not been tried after {_count(len(self.traces), 'run')}. "
-                    "Raise --runs.",
-                    *coverage.untried[:3],
-                ]
+                [f"After {runs}, {choices} had not been tried. Raise --runs.", *coverage.untried[:3]]
             )
 
     def _list_notes(self) -> Iterator[str]:
         notebook, coverage = self.notebook, self.coverage
-        left = f" {_count(coverage.combinations_left, 'combination')} of them remained: raise --runs."
+        advice = ": raise --runs" * (len(self.traces) >= self.settings.runs)
+        left = f" {_count(coverage.combinations_left, 'combination')} of them remained{advice}."
         yield (
             f"Explored {_count(coverage.tried, 'choice')} at {_count(coverage.sites, 'call')}, "
             f"in {_count(len(self.traces), 'run')}."
@@ -166,7 +162,7 @@ class Verdict:
             names = self.find_choices(min(crashed, key=lambda trace: len(trace.plan)), None)[1]
             yield (
                 f"The program also failed in {_count(len(crashed), 'run')} with well-formed answers, so what "
-                f"follows there was not explored. One had: {'; '.join(names) or 'the first option everywhere'}."
+                f"follows there was not explored. One had: {'; '.join(names) or 'each first option'}."
             )
         for label, tools in [
             ("Tools called", notebook.called),

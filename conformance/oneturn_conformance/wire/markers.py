@@ -82,7 +82,7 @@ class Markers:
             if self._follows_answers:
                 words += derived.find(reading)
         own = [text for text in self._patterns if text in found]
-        return (*own, *self.excerpts.attribute(owners), *dict.fromkeys(words))
+        return [*own, *self.excerpts.attribute(owners), *dict.fromkeys(words)]
 
     def _holds(self, reading: str, text: str) -> bool:
         if not self._patterns[text].search(reading):

@@ -17,6 +17,7 @@ from oneturn_conformance.wire.model.script import Script, read_script
 from oneturn_conformance.wire.providers import redirect
 from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.sources.record import Recorder
+from oneturn_conformance.wire.sources.relay import announce
 from oneturn_conformance.wire.sources.server import Server
 
 ONE_PATH = (
@@ -39,7 +40,8 @@ class PoliteGate:
     def watch(self, arguments: Sequence[str]) -> Result:
         """Runs the command. Raises OSError if it cannot be started."""
         with catch_interrupts() as interrupt, Server(self.session.handle) as server:
-            ending = run_command(arguments, interrupt, env={**os.environ, **redirect(server.url, os.environ)})
+            changed = redirect(server.url, os.environ) | announce("wire", server.url)
+            ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():
             return self.conclude(name, errors=["Interrupted before the command ended."])

@@ -11,6 +11,7 @@ from oneturn_conformance.wire.model.policy import Policy, Question
 from oneturn_conformance.wire.neutral import Completion, Outage
 from oneturn_conformance.wire.providers import find_endpoint, refuse
 from oneturn_conformance.wire.providers.base import Dialect, Embedder, as_json
+from oneturn_conformance.wire.sources.relay import read_answer_id
 
 Observer = Callable[[Exchange, Ruling], None]
 
@@ -23,7 +24,8 @@ class Session:
         self.judge = judge
         self.number = 0  # of the last request
         self.errors: list[str] = []  # our own
-        self._policy, self._observers = policy, observers
+        self.observers = list(observers)
+        self._policy = policy
 
     def handle(self, exchange: Exchange) -> Response:
         try:
@@ -41,10 +43,12 @@ class Session:
         self.number += 1
         endpoint = find_endpoint(exchange.path)
         answer_id = endpoint.name_answer(self.number) if isinstance(endpoint, Dialect) else None
-        exchange = exchange._replace(number=self.number, answer_id=answer_id)
+        exchange = exchange._replace(
+            number=self.number, answer_id=read_answer_id(exchange.query) or answer_id
+        )
         ruling = self.judge.see(exchange)
         response = self._answer(exchange, ruling)
-        for observer in self._observers:
+        for observer in self.observers:
             observer(exchange._replace(response=response), ruling)
         return response
 

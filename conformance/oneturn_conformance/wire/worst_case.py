@@ -10,7 +10,7 @@ from oneturn_conformance.wire.evidence import Evidence
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.flow import Verdict
 from oneturn_conformance.wire.judge import Judge, Ruling
-from oneturn_conformance.wire.leaks import Leaks
+from oneturn_conformance.wire.leaks import Leak, Leaks
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.model.exploration import Explorer, Goal
 from oneturn_conformance.wire.model.hijacked import Hijacked
@@ -72,17 +72,18 @@ class FlowGate:
             if self._runs_left and any(call.issued for call in self.traces[0].calls):
                 self._make(execute, [({}, None)])  # a program may store an answer, and use it the next time
             while self._runs_left and not self._errors:
-                if not (plans := self._shrink() or self._explorer.plan(min(jobs, self._runs_left))):
+                leaks = self._list_leaks()
+                plans = self._shrink(leaks) or self._explorer.plan(min(jobs, self._runs_left), not leaks)
+                if not plans:
                     break
                 self._make(execute, plans)
         except Interrupted:
             self._errors.append("Interrupted before the exploration ended.")
 
     def describe_progress(self) -> str:
-        leaks = sum(map(self._leaks.is_fatal, self._leaks.list_all().values()))
         required = sum(goal.rank == 0 for goal in self._explorer.open.values())
         return (
-            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Leaks: {leaks}. "
+            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Leaks: {len(self._list_leaks())}. "
             f"Still to try: {required} choices, {len(self._explorer.open) - required} combinations."
         )
 
@@ -127,10 +128,13 @@ class FlowGate:
                 self._evidence.include(run.session.judge.evidence)
                 self._errors += run.session.errors[:1]
 
-    def _shrink(self) -> list[tuple[Plan, Goal | None]]:
+    def _list_leaks(self) -> list[Leak]:
+        return list(filter(self._leaks.is_fatal, self._leaks.list_all().values()))
+
+    def _shrink(self, leaks: list[Leak]) -> list[tuple[Plan, Goal | None]]:
         """A run with one choice fewer than some leak is known to need, if one has not been made yet."""
         made = [trace.plan for trace in self.traces]
-        for leak in filter(self._leaks.is_fatal, self._leaks.list_all().values()):
+        for leak in leaks:
             plan, _ = self._explorer.find_choices(leak.trace, leak.sighting.number)
             for dropped in plan:
                 if (fewer := {key: index for key, index in plan.items() if key != dropped}) not in made:

@@ -21,7 +21,8 @@ class Chooser:
         """With no plan there is nothing to explore: each first option is taken, and none is written down."""
         self.call, self._plan = call, plan
         self._under: tuple[tuple[str, int], ...] = ()
-        self._sites = [name for name in list_names(call.looks) if any(k.startswith(name) for k in plan or ())]
+        planned = {key[: len(call.looks.shape)] for key in plan or ()}
+        self._sites = [name for name in list_names(call.looks) if name in planned] if planned else []
 
     def choose(self, name: str, options: Sequence[Option]) -> int:
         if self._plan is None or len(options) < 2:

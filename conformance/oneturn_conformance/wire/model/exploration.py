@@ -8,6 +8,8 @@ together. Each run shows sites and points, and so gives rise to goals, in these 
     2   with the values of earlier calls: every combination if they are few, and every pair
     3   an error, a rejected value or a tool's call, with each value of another call; and spare errands
 
+Once a leak is known the verdict stands, so a hostile choice or an errand is then tried only by itself.
+
 A goal has a *witness*: the earlier choices under which its site was seen. A plan is the first open goal with
 its witness, and as many other goals as agree with it.
 
@@ -89,11 +91,13 @@ class Explorer:
         self._runs: list[tuple[Choices, _Mood]] = []
         self._expanded: set[object] = set()
 
-    def plan(self, count: int) -> list[tuple[Plan, Goal]]:
+    def plan(self, count: int, thorough: bool) -> list[tuple[Plan, Goal]]:
         """Up to `count` plans that can run side by side, each with the goal that it is for."""
         goals = sorted(
             (g for g in self.open.values() if g.choices not in self._abandoned), key=lambda g: g.rank
         )
+        if not thorough:
+            goals = [goal for goal in goals if goal.rank == 0 or not self._judge(goal.choices).disturbing]
         plans: list[tuple[Plan, Goal]] = []
         while goals and len(plans) < count:
             lead, *others = goals

@@ -170,9 +170,9 @@ class Hijacked:
         texts = [turn.text for role in ("frame", "user") for turn in wish.turns if turn.role == role]
         formats = learn_formats(texts, self._markers.find)
         if wish.wants_json:
-            formats = [each for each in formats if each.style == "JSON"] or [
-                Format("JSON", {"type": "object"})
-            ]
+            formats = [each for each in formats if each.style == "JSON"]
+            objects = [each for each in formats if each.schema.get("type") != "array"]
+            formats = objects or [*formats, Format("JSON", {"type": "object"})]
         if formats:
             self._notebook.guessed[chooser.call.title] = list(dict.fromkeys(each.style for each in formats))
         styles = [*(each.style for each in formats), *["prose"] * (not wish.wants_json)]

@@ -1,0 +1,147 @@
+"""One test under the `oneturn_flow` mark: it runs many times in this process, and is reported once."""
+
+import signal
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from oneturn_conformance.core.settings import FlowSettings
+from oneturn_conformance.core.visible import visible
+from oneturn_conformance.pytest_plugin.desk import Desk, describe, open_gate
+from oneturn_conformance.wire.commands import keep_end
+from oneturn_conformance.wire.trace import Trace
+from oneturn_conformance.wire.worst_case import FlowGate, Interrupted, Run
+
+
+class Stopped(BaseException):
+    """Not an Exception, which the program's own loop might catch."""
+
+
+class _Watch:
+    """A plugin for the time of one run. It notes the first error, and stops the user's code when told to."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.error: pytest.ExceptionInfo[BaseException] | None = None
+        self._trace, self._in_users_code = trace, False
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+        self._in_users_code = True
+        yield
+        self._in_users_code = False
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        yield
+        self.error = self.error or call.excinfo
+
+    @contextmanager
+    def limiting(self, seconds: float) -> Iterator[None]:
+        """A signal also ends a sleep or a wait. It is not the alarm, which other plugins use."""
+        if not hasattr(signal, "pthread_kill") or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        done, deadline, main = threading.Event(), time.monotonic() + seconds, threading.get_ident()
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                if time.monotonic() > deadline:
+                    self._trace.stopped = self._trace.stopped or f"did not end within {seconds:g} seconds"
+                if self._trace.stopped:
+                    signal.pthread_kill(main, signal.SIGUSR2)
+                    done.wait(2)  # for the fixtures to end
+
+        def stop(*_: object) -> None:
+            if self._in_users_code:
+                raise Stopped(self._trace.stopped)
+
+        previous = signal.signal(signal.SIGUSR2, stop)
+        (thread := threading.Thread(target=watch, name="oneturn flow", daemon=True)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+            signal.signal(signal.SIGUSR2, previous)
+
+
+class _Exploration:
+    def __init__(self, item: pytest.Function, desk: Desk, mark: str) -> None:
+        self.interrupted = False
+        self._item, self._desk, self._mark = item, desk, mark
+        self._skip: BaseException | None = None
+
+    def enforce(self) -> None:
+        """Fails wherever the command would not exit 0."""
+        item, desk = self._item, self._desk
+        if item.get_closest_marker("oneturn_wire") or (desk.outer and desk.outer.command == "flow"):
+            pytest.fail(
+                f"{self._mark} cannot be used with oneturn_wire, or under `oneturn flow`.", pytrace=False
+            )
+        self._gate = open_gate(
+            item, self._mark, lambda *words, **given: FlowGate(FlowSettings(*words, **given))
+        )
+        desk.exploring = True
+        try:
+            self._gate.explore(self._execute)
+        finally:
+            desk.exploring = False
+        result = self._gate.conclude(item.nodeid, lambda choices: f'add replay="{choices}" to the mark')
+        if self._skip and result.exit_code != 1:
+            raise self._skip
+        if result.exit_code:
+            pytest.fail("\n".join(describe(result)), pytrace=False)
+        item.user_properties.append((self._mark, visible(" ".join(result.notes))))
+        replayed = ["One run was replayed. That is not an exploration."] * result.partial
+        for line in filter(None, ["\n".join(describe(result)), *replayed]):
+            item.warn(pytest.PytestWarning(line))
+
+    def _execute(self, runs: Sequence[Run]) -> None:
+        (run,), item = runs, self._item
+        watch = _Watch(run.trace)
+        item.config.pluginmanager.register(watch)
+        self._desk.begin(run.session, run.handle)
+        try:
+            with watch.limiting(self._gate.settings.timeout):
+                # With its parent as the next item, only the test's own fixtures end.
+                runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
+        except KeyboardInterrupt:
+            self.interrupted, run.trace.stopped = True, "was interrupted"
+            raise Interrupted from None
+        finally:
+            self._desk.end(item.nodeid, run.session.judge, quiet=0.002)
+            item.config.pluginmanager.unregister(watch)
+        printed = "".join(content for _, _, content in item._report_sections)
+        item._report_sections.clear()
+        if item.cls:  # each run gets an instance of its own
+            vars(item).pop("_instance", None)
+            vars(item).pop("_obj", None)
+        if error := watch.error:
+            run.trace.failure = f"raised {error.typename}"
+            printed += error.exconly()
+            if error.errisinstance(pytest.skip.Exception) and not self._gate.traces:
+                self._skip = error.value
+        run.trace.output = keep_end(printed)
+
+
+def explore_test(item: pytest.Function, nextitem: pytest.Item | None, desk: Desk, mark: str) -> None:
+    exploration, hook = _Exploration(item, desk, mark), item.ihook
+    phases: dict[Any, Any] = {
+        "setup": lambda: None,
+        "call": exploration.enforce,
+        "teardown": lambda: item.session._setupstate.teardown_exact(nextitem),
+    }
+    hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for when, function in phases.items():
+        call = pytest.CallInfo.from_call(function, when, reraise=(pytest.exit.Exception, KeyboardInterrupt))
+        hook.pytest_runtest_logreport(report=hook.pytest_runtest_makereport(item=item, call=call))
+    hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    if exploration.interrupted:
+        raise KeyboardInterrupt

@@ -1,0 +1,50 @@
+"""Hands requests on to a gate around this process, so that a gate inside it hides nothing from that one."""
+
+import json
+import re
+from collections.abc import Mapping
+from http.client import HTTPConnection
+from urllib.parse import parse_qs, quote, urlencode
+
+from attrs import frozen
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.strict_json import write
+
+VARIABLE = "ONETURN_GATE"
+_ANSWER_ID = "oneturn-answer-id"  # both gates must know an answer by one id, to follow a marker through it
+
+
+@frozen
+class OuterGate:
+    command: str
+    port: int
+
+    def relay(self, exchange: Exchange) -> Response:
+        """Raises OSError or HTTPException."""
+        body = exchange.body
+        content = b"?" if exchange.unreadable else body.encode() if type(body) is str else write(body)
+        query = f"{exchange.query}&{urlencode({_ANSWER_ID: json.dumps(exchange.answer_id)})}"
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request("POST", f"{quote(exchange.path, '/:')}?{query}", content)
+            answer = connection.getresponse()
+            headers = tuple(each for each in answer.getheaders() if not each[0].startswith("content-"))
+            return Response(answer.read(), answer.getheader("content-type", ""), answer.status, headers)
+        finally:
+            connection.close()
+
+
+def announce(command: str, url: str) -> dict[str, str]:
+    return {VARIABLE: f"{command} {url}"}
+
+
+def find_outer_gate(environment: Mapping[str, str]) -> OuterGate | None:
+    """Only on loopback, whatever the variable says."""
+    match = re.fullmatch(r"(wire|flow) http://127\.0\.0\.1:(\d{1,5})", environment.get(VARIABLE, ""))
+    return OuterGate(match[1], int(match[2])) if match else None
+
+
+def read_answer_id(query: str) -> Json:
+    return json.loads(parse_qs(query)[_ANSWER_ID][-1]) if f"&{_ANSWER_ID}=" in query else None

@@ -1,0 +1,13 @@
+import pytest
+
+from wire_support import INNER_TESTS
+
+
+@pytest.fixture
+def run(pytester):
+    def run(source, **options):
+        pytester.makepyfile(INNER_TESTS + source)
+        unneeded = ["-p", "no:hypothesispytest", "-p", "no:xdist", "-p", "no:cacheprovider"]
+        return pytester.runpytest_inprocess("--strict-markers", "--tb=short", *unneeded, **options)
+
+    return run
