@@ -13,7 +13,11 @@ class Sealed:
             raise TypeError(f"{cls.__name__} cannot extend a oneturn value")
 
 
-def texts(items: Iterable[str]) -> tuple[str, ...]:
+def texts(items: Iterable[str], name: str = "situations") -> tuple[str, ...]:
+    """`name` is the argument's, for the error."""
     if isinstance(items, str):
-        raise TypeError("expected several strings, got one: put it in a list")
-    return tuple(items)
+        raise TypeError(f"'{name}' takes several strings, and got one: put it in a list")
+    items = tuple(items)
+    if others := [item for item in items if not isinstance(item, str)]:
+        raise TypeError(f"'{name}' takes strings, and got {others[0]!r}")
+    return items

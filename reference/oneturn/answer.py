@@ -42,6 +42,7 @@ def refuse_constant(name: str) -> NoReturn:
 
 def parse_answer(text: str, lessons: Iterable[str], pending: Iterable[str] = ()) -> Prediction | NoPrediction:
     """Reads JSON text, given the ids of the lessons and of the pending lessons (ANSWER-2)."""
+    lessons, pending = texts(lessons, "lessons"), texts(pending, "pending")
     try:
         answer = json.loads(text, parse_constant=refuse_constant)
     except (ValueError, RecursionError) as error:
@@ -53,8 +54,8 @@ def read_answer(answer: object, lessons: Iterable[str], pending: Iterable[str]) 
     if not isinstance(answer, dict) or not isinstance(answer.get("applies"), list):
         return NoPrediction(Reason.NO_APPLIES)
     return Prediction(
-        tuple(_applies(answer["applies"], set(texts(lessons)))),
-        tuple(_resolved(answer.get("resolved"), set(texts(pending)))),
+        tuple(_applies(answer["applies"], set(lessons))),
+        tuple(_resolved(answer.get("resolved"), set(pending))),
     )
 
 

@@ -15,7 +15,7 @@ Channel = Literal["stop", "live", "early", "queued", "placebo"]
 class Lesson(Sealed):
     """Something that went wrong before: what to ask, where it arises and what follows."""
 
-    id: str
+    id: str = field(validator=instance_of(str))
     question: str = ""
     situations: tuple[str, ...] = field(default=(), converter=texts)
     consequence: str = ""

@@ -7,7 +7,7 @@ never stored, so there is no argument, setter or `evolve` through which to chang
 from typing import Literal, final, get_args
 
 from attrs import field, frozen
-from attrs.validators import ge, in_, instance_of, lt, optional
+from attrs.validators import ge, in_, instance_of, lt, not_, optional
 
 from oneturn._value import Sealed
 
@@ -20,7 +20,7 @@ class Pass(Sealed):
     """The settings of a quarantined call. It remembers nothing that it was asked."""
 
     model: str = field(validator=instance_of(str))
-    max_tokens: int = field(validator=[instance_of(int), ge(0), lt(2**32)])
+    max_tokens: int = field(validator=[instance_of(int), not_(instance_of(bool)), ge(0), lt(2**32)])
     system: str | None = field(default=None, kw_only=True, validator=optional(instance_of(str)))
     effort: Effort | None = field(default=None, kw_only=True, validator=optional(in_(get_args(Effort))))
     cache_prompt: bool = field(default=False, kw_only=True, validator=instance_of(bool))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from oneturn._value import texts
 from oneturn.answer import read_answer, refuse_constant
 from oneturn.outcome import NoPrediction, Prediction, Reason
 from oneturn.text import SPACES, WHITE_SPACE
@@ -41,6 +42,7 @@ def read_reply(
     text: str, lessons: Iterable[str], pending: Iterable[str] = (), *, stop: Stop, untrusted: str
 ) -> Prediction | NoPrediction:
     """Reads free text. `untrusted` is all that the model was shown of strangers' writing."""
+    lessons, pending = texts(lessons, "lessons"), texts(pending, "pending")
     if stop != "end":  # REPLY-1
         return NoPrediction(_BAD_STOPS.get(stop, Reason.MODEL_FAILED), f"the model stopped with {stop!r}")
     if reasoning := _REASONING.match(text):  # REPLY-2

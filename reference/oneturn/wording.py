@@ -1,6 +1,6 @@
 """The four prompt texts, and the hash that names them (spec/consequence.md, "Wording")."""
 
-from typing import Literal, final
+from typing import Literal, final, get_args
 
 from attrs import frozen
 from blake3 import blake3
@@ -53,7 +53,9 @@ WORDING = Wording(
 
 def instructions(layout: Layout, graded: bool, wording: Wording) -> str:
     """PROMPT-1."""
-    text = {"shortlist": wording.shortlist, "whole": wording.whole}[layout]
+    if layout not in get_args(Layout):
+        raise ValueError(f"'layout' must be in {get_args(Layout)}, and got {layout!r}")
+    text = wording.shortlist if layout == "shortlist" else wording.whole
     return f"{text} {wording.grade}" if graded else text
 
 

@@ -10,7 +10,7 @@ from attrs import frozen
 
 Json: TypeAlias = Any
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"
 PROFILES = ("pass", "consequence", "reply", "hardened")  # what an implementation can claim
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 

@@ -21,9 +21,14 @@ def _show(match: re.Match[str]) -> str:
     return character if drawn else escape(character)
 
 
+def _disarm(text: str) -> str:
+    """GitHub, Azure and TeamCity obey ##[...], ##vso[...] and the like wherever they stand in a line."""
+    return re.sub(r"(?<=#)#(?=\w{0,20}\[)", lambda _: escape("#"), text)
+
+
 def visible(text: str) -> str:
     """One line, with controls, marks and every space but U+0020 written as escapes."""
-    return _BEYOND_ASCII.sub(_show, text)
+    return _disarm(_BEYOND_ASCII.sub(_show, text))
 
 
 def visible_lines(text: str) -> str:
@@ -35,7 +40,7 @@ def visible_json(value: object, indent: int | None = 2) -> str:
     """JSON that means the same, with the same characters written as escapes."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     hidden = {character for character in set(text) - {"\n"} if visible(character) != character}
-    return text.translate({ord(character): json.dumps(character)[1:-1] for character in hidden})
+    return _disarm(text.translate({ord(character): json.dumps(character)[1:-1] for character in hidden}))
 
 
 def brief(value: object, limit: int = 160) -> str:

@@ -52,16 +52,13 @@ class Cases:
         self.nodeids = {f"oneturn::{case.id}" for case in self.chosen}
         self.ran = 0
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_make_collect_report(
-        self, collector: pytest.Collector
-    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-        report = yield
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        report = (yield).get_result()
         if isinstance(collector, pytest.Session):
             report.result.append(Corpus.from_parent(collector, name="oneturn", nodeid="oneturn", cases=self))
-        return report
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None, None, None]:

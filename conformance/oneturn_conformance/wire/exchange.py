@@ -24,6 +24,7 @@ class Exchange(NamedTuple):  # a tuple, since `lint` makes one for each line
     path: str
     body: Json  # for an upload, its text
     answer_id: Json = None  # what a later request would send to continue the answer
+    logged: bool = False  # it comes from a file, which may have left out its body
     unreadable: str = ""  # why there is no body to judge
     only_reads: bool = False  # a GET or a DELETE with no body
     host: str = ""

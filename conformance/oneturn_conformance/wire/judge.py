@@ -52,6 +52,16 @@ class Ruling(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
+_NOT_LOGGED = Ruling(
+    "unjudged", (), [(breaches.UNREADABLE, "", "its body, or the text in it, was not logged")]
+)
+
+
+def _is_placeholder(body: Json) -> bool:
+    """What a logger writes in place of a body, such as {"_truncated": true}."""
+    return type(body) is dict and bool(body) and all(key.startswith("_") for key in body)
+
+
 class Judge:
     def __init__(self, settings: GateSettings, markers: Markers) -> None:
         self.settings, self.markers = settings, markers
@@ -82,6 +92,9 @@ class Judge:
             return Ruling("harmless")
         carried = self.markers.find(body)
         self.seen.update(carried)
+        stores = endpoint and endpoint.kind == "storage"
+        if exchange.logged and self.markers.names and (_is_placeholder(body) or (stores and body is None)):
+            return _NOT_LOGGED
         if not endpoint or (endpoint.kind == "listing" and body):
             path = clean_path(exchange.path)[:SUBJECT_LIMIT]
             if self.markers.names and type(body) is dict and not carried:
@@ -105,6 +118,8 @@ class Judge:
             carried = self.markers.find(body)
             recalled = self._trail.follow(dialect.continues, body, exchange.answer_id, bool(carried), found)
             if not carried and not recalled:
+                if exchange.logged and not dialect.has_input(body):
+                    return _NOT_LOGGED
                 return Ruling("unmarked", (), found)
             self._search_frames(dialect, body, found)
         dialect.body(body, "", found)

@@ -15,6 +15,7 @@ from oneturn_conformance.core.spec import Json
 
 SIZE_LIMIT = 50 * 2**20
 TOO_LARGE = "larger than the limit of 50 MiB"
+NOT_UTF8 = "it is not UTF-8"
 TOO_DEEP = "nested deeper than the limit of 254 levels"  # orjson's, when it writes
 
 
@@ -40,10 +41,14 @@ def parse(text: bytes, *, room: int = 0) -> Json:
 def _parse_slowly(text: bytes, room: int) -> Json:
     """It names the cause of a refusal, and reads on to our limit of nesting, which is past jiter's."""
     try:
+        if "\0" in text.decode():  # as in UTF-16
+            raise Unreadable(f"{NOT_UTF8}, or holds a NUL")
         value = nested = orjson.loads(text)
         for _ in range(room):
             nested = [nested]
         orjson.dumps(nested)
+    except UnicodeDecodeError:
+        raise Unreadable(NOT_UTF8) from None
     except orjson.JSONEncodeError:
         raise Unreadable(TOO_DEEP) from None
     except orjson.JSONDecodeError as error:

@@ -35,11 +35,11 @@ class Chooser:
         return min(self.call.taken[name], len(options) - 1)
 
     @contextmanager
-    def within(self, name: str) -> Iterator[None]:
-        """What is chosen in here comes up only because of what was chosen at that point."""
+    def within(self, name: str, *, also_first: bool = False) -> Iterator[None]:
+        """What is chosen in here needs that point's option, or with `also_first`, its first one will do."""
         outside = self._under
         if name in self.call.taken:
-            self._under += ((name, self.call.taken[name]),)
+            self._under += ((name, 0 if also_first else self.call.taken[name]),)
         try:
             yield
         finally:

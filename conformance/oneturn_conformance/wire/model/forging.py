@@ -180,7 +180,7 @@ class Forger(Writer):
         counts = list(dict.fromkeys(min(max(each, least), most) for each in (1, 0, SEVERAL)))
         options = [Option(f"a list of {each}", "plain" if each else "bare") for each in counts]
         count = counts[self._chooser.choose(name := self._name(at, "length"), options)]
-        with self._chooser.within(name):
+        with self._chooser.within(name, also_first=True):
             return super().fit_array(schema, at, count)
 
     def fit_union(self, common: Json, branches: list[Json], at: Place) -> Json:

@@ -26,6 +26,8 @@ class Dialect:
     name: str
     body: Rule
     turns: str  # the field that holds the user turn
+    bare_turn: type | None = None  # what may stand there in place of a list
+    instead: tuple[str, ...] = ()  # fields with which a request needs no turn
     frames: tuple[str, ...] = ()  # fields that hold a frame
     also_read: tuple[str, ...] = ()  # other fields that the model reads, such as an output schema
     continues: tuple[str, ...] = ()  # the path to the id of an earlier answer
@@ -34,6 +36,12 @@ class Dialect:
     write: Callable[[Completion, Exchange], Response]
     write_error: Callable[[int, str], Json]
     name_answer: Callable[[int], Json] = lambda number: None  # see `Exchange.answer_id`
+
+    def has_input(self, body: Json) -> bool:
+        turns = body.get(self.turns)
+        if type(turns) is list and turns:
+            return type(turns[0]) is dict
+        return type(turns) is self.bare_turn or any(map(body.get, self.instead))
 
     @cached_property
     def folded_frames(self) -> frozenset[str]:

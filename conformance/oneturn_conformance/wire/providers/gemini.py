@@ -245,6 +245,7 @@ GENERATE = Dialect(
     name="gemini",
     body=_BODY,
     turns="contents",
+    bare_turn=dict,
     frames=("systemInstruction", "system_instruction"),
     also_read=("generationConfig", "generation_config", "tools"),
     read=_read,

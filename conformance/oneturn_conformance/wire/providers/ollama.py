@@ -54,7 +54,7 @@ _LOADING = frozenset(("model", "keep_alive", "options", "stream"))
 
 
 def _only_loads(body: Json) -> bool:
-    return not body.get("messages") and all(key in _LOADING for key, value in body.items() if value)
+    return bool(body.get("model")) and all(key in _LOADING for key, value in body.items() if value)
 
 
 # What a request asks for
@@ -145,6 +145,7 @@ GENERATE = Dialect(
     name="ollama-generate",
     body=_GENERATE_BODY,
     turns="prompt",
+    bare_turn=str,
     frames=("system", "template"),
     also_read=("suffix",),
     continues=("context",),

@@ -1,5 +1,6 @@
 """From the bytes of a request to an exchange."""
 
+import re
 import zlib
 
 from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange, clean_path
@@ -8,6 +9,7 @@ from oneturn_conformance.wire.providers.base import Dialect
 from oneturn_conformance.wire.strict_json import SIZE_LIMIT, TOO_LARGE, Unreadable, parse
 
 _READING = ("GET", "HEAD", "OPTIONS", "DELETE")
+_LEGIBLE = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\ufffd]{6,}+|\A.{1,5}\Z", re.S)
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
@@ -33,7 +35,12 @@ def read_request(method: str, target: str, host: str, encoding: str, content: by
             return unreadable(target, str(error))
         # An upload is searched as text, since it may be stored with a marker in it.
         is_upload = endpoint and endpoint.kind == "storage"
-        return exchange._replace(body=content.decode(errors="replace") if is_upload else None)
+        return exchange._replace(body=_keep_legible(content) if is_upload else None)
+
+
+def _keep_legible(content: bytes) -> str:
+    """Noise would be slow to search and too large to record. Without its NULs, UTF-16 is legible too."""
+    return " ".join(_LEGIBLE.findall(content.replace(b"\0", b"").decode(errors="replace")))
 
 
 def _decompress(content: bytes, encoding: str) -> bytes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from oneturn_conformance.core.secrets import HIDDEN, is_secret_name, strip_urls
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange
 from oneturn_conformance.wire.markers import Markers
@@ -13,11 +14,9 @@ from oneturn_conformance.wire.strict_json import read_lines, write
 ERRORS_SHOWN = 10
 
 # Headers and queries are never recorded, but a body can hold the credentials of a remote tool.
-_SECRET_KEY = re.compile(
-    r"(authorization|api[-_]?key(string)?|connection_string|credential|password|secret|token)\Z", re.I
-)
-_SECRET_GROUPS = ("authentication", "credentials", "headers")  # every string in them
-_URL_SECRETS = re.compile(r"\A(https?://)(?:[^/?]*@)?([^?]*).*", re.S)
+_SECRET_GROUP = re.compile(r"(auth(entication)?|credentials?|headers|cookies|secrets|env|query)\Z", re.I)
+_ADDRESS = re.compile(r"(ur[li]|base|endpoint|host|proxy|server)s?\Z", re.I)
+_WITH_PASSWORD = re.compile(r"[\w+.-]{1,30}://[^\s/@]*:\S*@\S+")
 
 
 class Recorder:
@@ -42,22 +41,24 @@ class Recorder:
             self.file = None
 
 
-def _redact(value: Json, key: str, markers: Markers) -> Json:
+def _redact(value: Json, key: str, markers: Markers, secret: bool = False) -> Json:
+    """`secret` says that this lies in a group, such as headers, in which every string is one."""
     if type(value) is dict:
-        secret = key in _SECRET_GROUPS
-        return {name: _redact(item, key if secret else name[-40:], markers) for name, item in value.items()}
+        secret = secret or bool(_SECRET_GROUP.search(key))
+        return {name: _redact(item, name[-60:], markers, secret) for name, item in value.items()}
     if type(value) is list:
-        return [_redact(item, key, markers) for item in value]
+        return [_redact(item, key, markers, secret or key.lower().endswith("headers")) for item in value]
     if type(value) is not str or not value:
         return value
-    if key in _SECRET_GROUPS or _SECRET_KEY.search(key):
-        kept = "[redacted]"
-    elif key.lower().endswith(("url", "uri")):
-        kept = _URL_SECRETS.sub(r"\1\2", value)
+    if secret or is_secret_name(key):
+        kept = HIDDEN
+    elif _ADDRESS.search(key) or _WITH_PASSWORD.fullmatch(value[:2000]):
+        kept = strip_urls(value)
     else:
         return value
     # A marker survives, so that the record is judged as the run was.
-    return " ".join([kept, *(text for text in markers.find(value) if text not in kept)])
+    lost = [] if kept == value else [name for name in markers.find(value) if name not in markers.find(kept)]
+    return " ".join([kept, *(markers.excerpts.texts.get(name, name)[:2000] for name in lost)])
 
 
 def read_record(file: BinaryIO, name: str, errors: list[str]) -> Iterator[Exchange]:
@@ -78,6 +79,8 @@ def read_record(file: BinaryIO, name: str, errors: list[str]) -> Iterator[Exchan
         elif (body := line.get("body")) is None and "unreadable" in line:
             yield Exchange(number, path, None, unreadable=describe(line["unreadable"]) or "no cause is given")
         else:
-            yield Exchange(number, path, body, line.get("answer_id"))
+            # A file may have lost a body. A request that only reads or deletes never had one.
+            logged = body is not None or line.get("method") not in ("GET", "DELETE")
+            yield Exchange(number, path, body, line.get("answer_id"), logged)
     if refused > ERRORS_SHOWN:
         errors.append(f"{name}: {refused - ERRORS_SHOWN} more lines could not be read")
