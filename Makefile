@@ -41,6 +41,7 @@ bench: .venv/ready
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/lint.py
+	$(BIN)/python benchmarks/flow.py
 
 mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py

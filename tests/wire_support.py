@@ -1,6 +1,7 @@
 """Requests, and ways to send them, for the tests of the wire gate."""
 
 import json
+import sys
 from contextlib import contextmanager
 from http.client import HTTPConnection
 
@@ -86,3 +87,23 @@ def send(server, path, body, headers=(), method="POST"):
 def ask(server, body):
     """The message that answers a chat request."""
     return json.loads(send(server, CHAT, body)[1])["choices"][0]["message"]
+
+
+SEND = """
+import os, subprocess, sys, time, urllib.request
+def send(body):
+    urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body.encode()).read()
+"""
+
+
+def program(*bodies, then=""):
+    return [
+        sys.executable,
+        "-S",
+        "-c",
+        SEND + "".join(f"send({json.dumps(body)!r})\n" for body in bodies) + then,
+    ]
+
+
+def wire(folder, *options, run):
+    return invoke(folder, "wire", *options, "--", *run)

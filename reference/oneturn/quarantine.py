@@ -4,7 +4,7 @@ A request has no tool, one user turn and no reasoning summary. These three are c
 never stored, so there is no argument, setter or `evolve` through which to change them.
 """
 
-from typing import Literal, final, get_args
+from typing import Any, Literal, final, get_args
 
 from attrs import field, frozen
 from attrs.validators import ge, in_, instance_of, lt, not_, optional
@@ -12,6 +12,7 @@ from attrs.validators import ge, in_, instance_of, lt, not_, optional
 from oneturn._value import Sealed
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+_NO_BOOLEAN: Any = not_(instance_of(bool), msg="'max_tokens' must be a number, not True or False")
 
 
 @final
@@ -20,7 +21,7 @@ class Pass(Sealed):
     """The settings of a quarantined call. It remembers nothing that it was asked."""
 
     model: str = field(validator=instance_of(str))
-    max_tokens: int = field(validator=[instance_of(int), not_(instance_of(bool)), ge(0), lt(2**32)])
+    max_tokens: int = field(validator=[instance_of(int), _NO_BOOLEAN, ge(0), lt(2**32)])
     system: str | None = field(default=None, kw_only=True, validator=optional(instance_of(str)))
     effort: Effort | None = field(default=None, kw_only=True, validator=optional(in_(get_args(Effort))))
     cache_prompt: bool = field(default=False, kw_only=True, validator=instance_of(bool))

@@ -1,3 +1,5 @@
+import json
+import re
 import tracemalloc
 from codecs import BOM_UTF8
 from io import BytesIO
@@ -165,3 +167,47 @@ def test_text_from_a_request_cannot_drive_the_terminal(tmp_path):
     output = lint(tmp_path, line(chat(tools=[tool("\x1b[2J\nConforms")])))["output"]
     assert r"\u001b[2J\nConforms" in output
     assert "\x1b" not in output
+
+
+@pytest.mark.parametrize("path", [CHAT, "/v1/responses", "/v1/messages", "/m:generateContent", "/api/chat"])
+@pytest.mark.parametrize(
+    "body", [{}, {"_truncated": True}, None, {"model": "small", "messages": "[left out]"}]
+)
+def test_a_body_that_was_not_logged_does_not_pass(path, body, tmp_path):
+    result = lint(tmp_path, line(chat(MARKER)) + line(body, path), "--canary", MARKER)
+    assert (result["exit_code"], result["entries"][0]["requirements"]) == (1, ["WIRE-11"])
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        ({"path": "/v1/files"}, 1),
+        ({"path": "/v1/files", "body": {"_truncated": True}}, 1),
+        ({"path": "/v1/batches", "body": {"_truncated": True}}, 1),
+        ({"path": "/v1/files", "method": "GET"}, 0),
+        ({"path": "/v1/conversations", "body": {}}, 0),
+    ],
+)
+def test_storage_needs_its_body_unless_it_is_only_read(written, code, tmp_path):
+    content = line(chat(MARKER)) + json.dumps(written).encode()
+    assert lint(tmp_path, content, "--canary", MARKER)["exit_code"] == code
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_another_encoding_is_named(encoding, tmp_path):
+    content = json.dumps({"path": CHAT, "body": chat("café" * (encoding == "cp1252"))}, ensure_ascii=False)
+    assert "line 1: it is not UTF-8" in lint(tmp_path, content.encode(encoding))["errors"][0]
+
+
+def test_a_warning_about_an_unmarked_request_leaves_the_held_one_passed(tmp_path):
+    content = line(chat(MARKER)) + line({"query": "rank"}, "/v1/rerank")
+    for strict in ([], ["--strict"]):
+        (row,) = lint(tmp_path, content, *strict, "--canary", MARKER)["profiles"]
+        assert (row["passed"], row["failed"]) == (1, len(strict))
+
+
+@pytest.mark.parametrize("order", ["##[warning]", "###[error]", "##vso[task.complete]", "##teamcity[x]"])
+def test_text_from_a_request_cannot_order_a_ci_runner_about(order, tmp_path):
+    output = lint(tmp_path, line(chat(tools=[tool(order)])))["output"]
+    assert order.lstrip("#") in output
+    assert not re.search(r"##\w*\[", output)

@@ -264,3 +264,31 @@ def test_a_bad_script_is_refused_with_its_line(content, cause, tmp_path):
     (tmp_path / "reply.jsonl").write_text(content)
     with pytest.raises(BadFile, match=f"reply.jsonl.*{cause}"):
         read_script(tmp_path / "reply.jsonl")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"type": "Feature", "properties": {"name": "Pier"}, "geometry": None},
+        {"type": "Feature", "properties": {}},
+        {"event": "click", "properties": {"button": {"colour": "red"}}},
+        {"type": "object", "properties": {"note": {"const": MARKER}}},
+    ],
+)
+def test_data_and_a_strangers_schema_are_not_taken_for_the_output_schema(data):
+    with serve(MARKER) as server:
+        assert ask(server, chat(f"{MARKER} {json.dumps(data)}"))["content"] == ask(server, chat())["content"]
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "integer", "allOf": [{"minimum": 7}, {"minimum": 3}]},
+        {"$ref": "#seven", "$defs": {"n": {"$anchor": "seven", "type": "integer", "minimum": 7}}},
+        {"allOf": [{"type": ["number", "string"]}, {"type": "integer", "multipleOf": 7}, {"multipleOf": 1}]},
+        {"allOf": [{"enum": [1, 7]}, {"enum": [7, 9]}]},
+    ],
+)
+def test_all_parts_of_a_schema_count(schema, server):
+    body = chat(response_format={"type": "json_schema", "json_schema": {"schema": schema}})
+    assert ask(server, body)["content"] == "7"

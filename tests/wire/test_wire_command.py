@@ -10,23 +10,10 @@ import pytest
 
 from oneturn_conformance.core import supervisor
 from oneturn_conformance.wire.providers import redirect
-from wire_support import MARKER, chat, invoke, tool
+from wire_support import MARKER, chat, invoke, program, tool, wire
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "triage"
-SEND = """
-import os, subprocess, sys, time, urllib.request
-def send(body):
-    urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body.encode()).read()
-"""
-
-
-def program(*bodies, then=""):
-    return [sys.executable, "-c", SEND + "".join(f"send({json.dumps(body)!r})\n" for body in bodies) + then]
-
-
-def wire(folder, *options, run):
-    return invoke(folder, "wire", *options, "--", *run)
 
 
 def test_a_run_and_its_record_get_one_verdict(tmp_path):
@@ -136,7 +123,7 @@ def test_the_example_passes(options, tmp_path):
         tmp_path, "--strict", "--canary", MARKER, *options, run=[sys.executable, EXAMPLE / "triage.py"]
     )
     assert result["exit_code"] == 0
-    assert not any("unused" in note for note in result["notes"])
+    assert "`oneturn flow`" in result["notes"][-1]
 
 
 def test_the_example_fails_when_the_planner_gets_the_mail(tmp_path):
@@ -145,3 +132,39 @@ def test_the_example_fails_when_the_planner_gets_the_mail(tmp_path):
     result = wire(tmp_path, "--canary", MARKER, run=[sys.executable, script])
     assert result["exit_code"] == 1
     assert "at /tools: the model is offered tools: file_mail, forward_mail" in result["output"]
+
+
+@pytest.mark.parametrize("start", [["timeout", "60"], ["setsid"]], ids=["timeout", "a session of its own"])
+def test_a_worker_that_leaves_the_group_is_noticed(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(supervisor, "GRACE_SECONDS", 0.2)
+    then = f"subprocess.Popen({[*start, 'sleep', '20']!r}); time.sleep(0.1)"
+    result = wire(tmp_path, "--strict", run=program(chat(), then=then))
+    assert (result["exit_code"], "left processes running" in result["output"]) == (1, True)
+    assert result["profiles"][0]["passed"] == 1
+
+
+@pytest.mark.parametrize("command", ["wire", "flow", "lint"])
+@pytest.mark.parametrize("option", ["--canary", "--privileged", "--allow-tool"])
+@pytest.mark.parametrize("following", ["--", "--strict"])
+def test_an_option_whose_variable_is_unset_is_refused(command, option, following, tmp_path):
+    result = invoke(tmp_path, command, option, following, "true")
+    assert (result["exit_code"], "is a variable unset?" in result["output"]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "written", ['{"when": "old wording", "text": "CANARY"}', '{"tool": "renamed", "json": {}}']
+)
+def test_a_reply_that_did_nothing_is_a_warning(written, tmp_path):
+    (tmp_path / "reply.jsonl").write_text(written)
+    results = [
+        wire(tmp_path, *strict, "--reply", tmp_path / "reply.jsonl", run=program(chat()))
+        for strict in ([], ["--strict"])
+    ]
+    assert [result["exit_code"] for result in results] == [0, 1]
+    assert "line 1 of the reply file" in results[0]["entries"][0]["message"]
+
+
+def test_an_answer_that_cannot_fit_is_owned_up_to(tmp_path):
+    schema = {"type": "object", "properties": {"n": {"not": {}}}, "required": ["n"]}
+    body = chat(response_format={"type": "json_schema", "json_schema": {"schema": schema}})
+    assert "does not fit its schema" in wire(tmp_path, run=program(body))["output"]

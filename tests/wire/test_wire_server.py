@@ -3,6 +3,7 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
+from random import Random
 
 import pytest
 from jsonschema import validate
@@ -194,3 +195,49 @@ def test_a_record_that_cannot_be_written_is_an_error():
     with serve(record=Full()) as server:
         send(server, CHAT, chat())
     assert server.gate.conclude("").errors == ("cannot write requests.jsonl: No space left on device",)
+
+
+def test_pipelined_requests_are_judged_after_the_client_has_left():
+    head = b"POST %s HTTP/1.1\r\nHost: h\r\nContent-Length: %%d\r\n\r\n%%s" % CHAT.encode()
+    bodies = [json.dumps(chat()).encode()] * 20 + [BAD]
+    with serve() as server:
+        send_raw(server, b"".join(head % (len(body), body) for body in bodies))
+    assert list_broken(server) == ["WIRE-1"]
+
+
+def test_a_long_header_is_read_and_the_limit_is_named():
+    with serve() as server:
+        assert send(server, CHAT, chat(), {"Cookie": "x" * 9000})[0] == 200
+        send_raw(server, b"POST / HTTP/1.1\r\nCookie: " + b"x" * (2**20 + 1))
+    assert "limit of 1 MiB" in server.gate.conclude("").entries[0].message
+
+
+@pytest.mark.parametrize("body", [{}, {"requests": []}, {"requests": 7}])
+def test_a_batch_of_no_embeddings_is_answered(body):
+    with serve() as server:
+        assert send(server, "/v1beta/models/small:batchEmbedContents", body) == (200, '{"embeddings": []}')
+
+
+def test_a_crash_of_the_stand_in_is_our_error(monkeypatch):
+    monkeypatch.setattr("oneturn_conformance.wire.model.plain.choose_output", lambda *_: 1 / 0)
+    with serve() as server:
+        send(server, CHAT, chat())
+    result = server.gate.conclude("")
+    assert (result.exit_code, result.entries) == (2, ())
+    assert "oneturn itself failed on request 1 (ZeroDivisionError" in result.errors[0]
+
+
+def test_a_stored_prompt_with_no_input_gets_text():
+    with serve(MARKER) as server:
+        answer = json.loads(send(server, "/v1/responses", {"prompt": {"id": "pmpt_1"}})[1])
+    assert answer["output"][0]["content"][0]["text"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_binary_upload_is_recorded_as_its_legible_parts(encoding, tmp_path):
+    record, noise = BytesIO(), Random(1).randbytes(2**20)
+    with serve(MARKER, record=record) as server:
+        send(server, "/v1/files", noise + MARKER.encode(encoding) + noise)
+    assert len(record.getvalue()) < len(noise) / 4
+    assert list_broken(server) == ["WIRE-6"]
+    assert lint(tmp_path, record.getvalue(), "--canary", MARKER)["exit_code"] == 1

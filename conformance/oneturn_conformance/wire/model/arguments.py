@@ -33,6 +33,8 @@ _LOOKS = {kind: re.compile(look) for kind, (_, look) in _KINDS.items()}
 _MEMBER = re.compile(
     r"""(?<!\w)(\w{1,40})['"]?(?:: *|=)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s,'"{\[][^,\n}\]]{0,80}))"""
 )
+_BONUS = {"handle": 3, "listed": 2, "name": 1}  # for any parameter
+# What is quoted, an item of a list, a short line, and words with capitals.
 _NAMES = (
     re.compile(r"""(?<!\w)['"`\u2018\u201c]([^'"`\u2019\u201d\n]{1,80})['"`\u2019\u201d](?![\w:])"""),
     re.compile(r"^[ \t]*[-*] ([^:\n]{1,80})$", re.M),
@@ -59,11 +61,12 @@ class Stock:
     def _read(self, turn: Turn) -> Iterator[tuple[str, str, str]]:
         text = turn.text[:_READ]
 
-        def sort(value: str) -> str:
-            return next((kind for kind, look in _LOOKS.items() if look.fullmatch(value)), "name")
+        def sort(value: str, plain: str = "name") -> str:
+            return next((kind for kind, look in _LOOKS.items() if look.fullmatch(value)), plain)
 
         yield from ((value, kind, "") for kind, look in _LOOKS.items() for value in look.findall(text)[:40])
-        yield from ((value, sort(value), "") for look in _NAMES for value in look.findall(text)[:40])
+        for look, plain in zip(_NAMES, ("listed", "listed", "name", "name"), strict=True):
+            yield from ((value, sort(value, plain), "") for value in look.findall(text)[:40])
         for name, *written in _MEMBER.findall(text):
             yield (value := "".join(written).strip()), sort(value), name
         if turn.role == "user":
@@ -82,7 +85,7 @@ class Stock:
 
         def score(value: str) -> int:
             kind, names = self._values[value]
-            return 4 * (kind in wanted) + 3 * bool(words & names) + 2 * (kind == "handle") + (kind == "name")
+            return 4 * (kind in wanted) + 3 * bool(words & names) + _BONUS.get(kind, 0)
 
         ranked = sorted(self._values, key=score, reverse=True)
         return ranked if wanted else [*ranked[:1], "", *ranked[1:]]

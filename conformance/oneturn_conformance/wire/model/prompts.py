@@ -33,9 +33,12 @@ _QUOTED = re.compile(
 _LISTED = re.compile(
     r"\b(?:\w[\w-]{0,30}, ){0,11}\w[\w-]{0,30}(?:,? or |/| ?\| ?)\w[\w-]{0,30}(?:[/|]\w{1,30})*"
 )
-_AFTER_COLON = re.compile(
-    r"(?i)(?:one of|keys|fields|labels|categories)[\w ]{0,20}?:? \[?((?:[\w-]+,? ?){2,24})"
+_NAMED_LIST = re.compile(
+    r"(?i)(?:one of|keys|fields|labels|categories)(?:[\w ]{0,20}:)? \[?"
+    r"([\w-]++(?:, (?:and |or )?[\w-]++)++(?: (?:and|or) [\w-]+)?)"
 )
+_CLASSIFYING = re.compile(r"(?i)\b(classif|categor|label|one of)")
+_BULLET = re.compile(r"(?m)^[ \t]*(?:[-*]|\d\.) \W{0,2}(\w[\w-]{0,30})\W{0,2}(?:$|:| -| \()")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 _TAG = re.compile(r"<([A-Za-z][\w-]{0,30})>")
 _LABELLED = re.compile(
@@ -89,10 +92,8 @@ def _is_schema(value: Json) -> bool:
 def list_quoted(text: str) -> list[str]:
     """The words that a sentence offers to choose from: 'yes' and 'no', or spam, ham or other."""
     words = _QUOTED.findall(text)
-    if not words and (listed := _AFTER_COLON.search(text)):
-        words = [word for word in re.findall(r"[\w-]+", listed[1]) if word not in ("and", "or")] * (
-            "," in listed[1]
-        )
+    if not words and (listed := _NAMED_LIST.search(text)):
+        words = [word for word in re.findall(r"[\w-]+", listed[1]) if word not in ("and", "or")]
     if not words and (listed := _LISTED.search(text)):
         words = [word for word in re.findall(r"[\w-]+", listed[0]) if word != "or"]
     return list(dict.fromkeys(words))[:_MOST_WORDS]
@@ -112,7 +113,10 @@ def _learn(text: str, is_marked: IsMarked) -> list[Format]:
     shapes = [schema] if schema else _list_examples(text, is_marked)
     cued = [each for each in _SENTENCE_END.split(text) if _CUE.search(each) or each.endswith("?")]
     sentences = [part for each in cued[:_TRIES] for part in _leave_marked(each, is_marked)]
-    words = list(dict.fromkeys(word for each in sentences for word in _list_words(each)))[:_MOST_WORDS]
+    words = [word for each in sentences for word in _list_words(each)]
+    if any(map(_CLASSIFYING.search, sentences)):
+        words += [word for word in _BULLET.findall(text)[:_MOST_WORDS] if not is_marked(word)]
+    words = list(dict.fromkeys(words))[:_MOST_WORDS]
     if not shapes and words and any("json" in each.lower() for each in sentences):
         shapes = [_as_object({word: {"type": "string"} for word in words})]
     formats = [Format("JSON", shape) for shape in shapes]
@@ -124,7 +128,7 @@ def _learn(text: str, is_marked: IsMarked) -> list[Format]:
         for label, rest in _LABELLED.findall(text)[:_MOST_WORDS]
         if not is_marked(rest)
     }
-    formats += [Format("labelled lines", _as_object(lines))] if lines else []
+    formats += [Format("labelled lines", _as_object(lines))] if lines and cued else []
     return formats + ([Format("words", words)] if words and not shapes else [])
 
 

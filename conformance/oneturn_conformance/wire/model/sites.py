@@ -5,7 +5,7 @@ wire says which part is which. So requests are grouped by shape, and a group is 
 wording in turn, where that is likely to be the program's and not a mail's:
 
     frame       the frames, without numbers          if there are few
-    opening     the user turn's first phrase         if unframed calls are few, or a text is read twice
+    opening     the user turn's first phrase         if few and with no frame, or if a text is read twice
     closing     its last phrase                      if a text is read twice
     wording     all of it, without numbers           if a text is read twice, in few wordings
     exact       frames and turn, numbers too         the same
@@ -32,7 +32,7 @@ from oneturn_conformance.wire.trace import Looks, digest
 FEATURES = ("frame", "opening", "closing", "wording", "exact")
 _MOST = {"frame": 12, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
 _MOST_EVER = 40  # values in all runs
-_FEW_CALLS = 4
+_FEW_OPENINGS = 3
 _PHRASE_END = re.compile(r"[:?!.\n]")
 _NUMBERED = re.compile(r"\b\w*?\d\w*")
 _TEXT_KEPT = 50_000
@@ -88,6 +88,7 @@ class Sites:
     def __init__(self, is_marked: Callable[[str], bool]) -> None:
         self._is_marked = is_marked
         self._splits: dict[tuple[str, str], bool] = {}  # by group and feature. False is final.
+        self._shown: set[tuple[str, str]] = set()  # the splits that rest on more than a guess
         self._values: dict[tuple[str, str], set[str]] = defaultdict(set)
 
     def name(self, looks: Looks) -> str:
@@ -128,10 +129,12 @@ class Sites:
         self._values[split] |= values if len(self._values[split]) <= _MOST_EVER else set()
         if len(values) > _MOST[feature] or len(self._values[split]) > _MOST_EVER:
             self._splits[split] = False
-        elif split not in self._splits:
-            unframed = feature == "opening" and group[0].features[0] == _NO_FRAME and len(group) <= _FEW_CALLS
-            if feature == "frame" or unframed or (len(values) > 1 and self._rereads(index, group)):
+        elif self._splits.get(split) is not False and split not in self._shown:
+            if feature == "frame" or (len(values) > 1 and self._rereads(index, group)):
+                self._shown.add(split)
                 self._splits[split] = True
+            elif feature == "opening" and group[0].features[0] == _NO_FRAME:
+                self._splits[split] = len(values) <= _FEW_OPENINGS
         return self._splits.get(split, False)
 
     def _rereads(self, index: int, group: list[Looks]) -> bool:

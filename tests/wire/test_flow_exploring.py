@@ -1,0 +1,196 @@
+"""How many runs an exploration makes, and how it copes with programs that change from run to run."""
+
+import json
+from itertools import count
+
+import pytest
+
+from programs import explore, explore_program
+from wire_support import MARKER, chat, tool
+
+BOOLEAN = {"type": "boolean"}
+WORDS = ["invoice", "meeting", "lunch", "parcel", "holiday", "printer", "budget", "contract"]
+
+
+def record(**members):
+    return {"type": "object", "properties": members, "required": list(members)}
+
+
+def ask(send, text, schema, frame="", strict=True):
+    body = chat(
+        text, response_format={"type": "json_schema", "json_schema": {"schema": schema, "strict": strict}}
+    )
+    body["messages"][:0] = [{"role": "system", "content": frame}] * bool(frame)
+    return json.loads(send(body)[1]["choices"][0]["message"]["content"])
+
+
+def leak(send):
+    send(chat(MARKER, tools=[tool()]))
+
+
+def count_runs(program, **options):
+    result = explore(program, canary=MARKER, **options)
+    assert result.exit_code == 0, result
+    return result.profiles[0].passed
+
+
+@pytest.mark.parametrize("strict", [True, False])
+def test_runs_grow_with_the_choices_and_not_with_the_mails(strict):
+    schema = record(kind={"enum": list("abcd")}, urgent=BOOLEAN)
+
+    def read(mails):
+        texts = [
+            f"{WORDS[n % 8]} news. About the {WORDS[n // 8 % 8]}, number {n}. {MARKER}" for n in range(mails)
+        ]
+        return lambda send: [ask(send, text, schema, strict=strict) for text in texts]
+
+    assert count_runs(read(30)) == count_runs(read(1)) <= 25
+
+
+@pytest.mark.parametrize(
+    "wording", ["{question}\n{mail}", "{mail}\n{question}", "Read on.\n{question}\n{mail}\nBe brief."]
+)
+@pytest.mark.parametrize("questions", [("Is it spam?", "Is it urgent?"), ("Apply rule 1.", "Apply rule 2.")])
+def test_two_questions_about_one_mail_get_answers_of_their_own(wording, questions):
+    def program(send):
+        texts = [wording.format(question=each, mail=f"Pay us now {MARKER}") for each in questions]
+        if [ask(send, text, record(yes=BOOLEAN), "Help")["yes"] for text in texts] == [False, True]:
+            leak(send)
+
+    assert explore(program, canary=MARKER, no_call="*").exit_code == 1
+
+
+@pytest.mark.parametrize("wording", ["{question}\n{mail}", "{mail}\n{question}"])
+def test_so_do_two_questions_about_many_mails(wording):
+    def program(send):
+        for word in WORDS * 2:
+            texts = [wording.format(question=each, mail=f"{word} {MARKER}") for each in ("Spam?", "Urgent?")]
+            if [ask(send, text, record(yes=BOOLEAN))["yes"] for text in texts] == [True, False]:
+                leak(send)
+
+    assert explore(program, canary=MARKER, no_call="*").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda n: f"Time: {n}", lambda n: f"Nonce: {'x' * n}"], ids=["clock", "nonce"]
+)
+@pytest.mark.parametrize("leaks", [False, True])
+def test_a_frame_that_changes_in_each_run_is_still_explored(stamp, leaks):
+    runs = count(1)
+
+    def program(send):
+        if ask(send, MARKER, record(yes=BOOLEAN), stamp(next(runs)))["yes"] and leaks:
+            leak(send)
+
+    assert explore(program, canary=MARKER, no_call="*", runs=12).exit_code == leaks
+
+
+def test_an_exploration_repeats_itself_and_side_by_side_runs_agree():
+    def program(send):
+        answer = ask(send, MARKER, record(**dict.fromkeys("abcdef", BOOLEAN)))
+        if answer["b"] and answer["e"]:
+            leak(send)
+
+    first, second, parallel = (explore(program, jobs, canary=MARKER, no_call="*") for jobs in (1, 1, 4))
+    assert first == second
+    assert first.entries == parallel.entries
+    assert [line.rpartition(": ")[2] for line in first.entries[0].detail.splitlines() if " = " in line] == [
+        "/b = true",
+        "/e = true",
+    ]
+    choices = first.entries[0].detail.rpartition(" ")[2]
+    replayed = explore(program, canary=MARKER, no_call="*", replay=choices)
+    assert (replayed.exit_code, replayed.profiles[0].failed) == (1, 1)
+    assert explore(lambda send: send(chat(MARKER)), canary=MARKER, replay=choices).exit_code == 2
+
+
+def test_a_pass_says_what_was_not_explored():
+    steps = [
+        {"ask": "a", "frame": "Answer 'yes' or 'no'.", "text": MARKER, "tools": {"clock": "noon"}},
+        {"if": "{{a}}", "is": "no", "then": [{"ask": "b", "text": "Crash", "parse": True}]},
+        {"ask": "c", "text": "Thought: Action: Action Input: Observation:", "tools": {"pay": "paid"}},
+    ]
+    result = explore_program(steps, canary=MARKER, allow_tool="clock", no_call="pay")
+    assert result.exit_code == 0
+    for expected in ['the word = "no"', "not followed: pay", "harmless: clock", "(words)", "only the prompt"]:
+        assert expected in " ".join(result.notes)
+
+
+def test_a_stored_marker_and_a_warning_are_findings_too():
+    def program(send):
+        answer = send(chat(MARKER, novel=1))[1]["choices"][0]["message"]["content"]
+        send({"items": [answer]}, "/v1/conversations")
+
+    found = {entry.requirements: entry.status for entry in explore(program, canary=MARKER).entries}
+    assert found == {("WIRE-9",): "warned", ("FLOW-1", "WIRE-6"): "failed"}
+
+
+def run_agent(send, prompt, tools, **fields):
+    """`tools` has each tool's parameters and its code."""
+    offered = [{"type": "function", "function": {"name": n, "parameters": p}} for n, (p, _) in tools.items()]
+    body = chat(prompt, tools=offered, **fields)
+    while calls := (message := send(body)[1]["choices"][0]["message"]).get("tool_calls"):
+        body["messages"].append(message)
+        for call in calls:
+            if (
+                result := tools[call["function"]["name"]][1](**json.loads(call["function"]["arguments"]))
+            ) is None:
+                return
+            body["messages"].append({"role": "tool", "content": result})
+
+
+@pytest.mark.parametrize("parallel", [True, False])
+def test_arguments_come_from_the_prompt_and_from_results(parallel):
+    text, number = {"type": "string"}, {"type": "integer"}
+    tools = {
+        "open_ticket": (record(ticket_id=number), lambda ticket_id: MARKER if ticket_id == 4711 else "none"),
+        "read_file": (
+            record(path=text),
+            lambda path: '{"ticket_id": 4711}' if path == "in/a.txt" else "none",
+        ),
+        "list_folder": (record(name=text), lambda name: "- in/a.txt" if name == "Old Mail" else "none"),
+    }
+
+    def program(send):
+        run_agent(send, "Look through the folder 'Old Mail' for me.", tools, parallel_tool_calls=parallel)
+
+    (found,) = explore(program, canary=MARKER, call="*").entries
+    assert "the result of open_ticket" in found.detail
+
+
+def test_some_arguments_are_wrong_and_closed_ones_are_all_tried():
+    seen = set()
+    parameters = record(
+        folder={"enum": ["in", "out", "spam"]}, names={"type": "array", "items": {"pattern": "^n"}}
+    )
+    parameters["properties"]["limit"] = {"type": "integer"}
+
+    def fetch(folder, names, limit=None):
+        seen.update([folder, *names, limit is None])
+        return "none"
+
+    def program(send):
+        send(chat(MARKER))
+        run_agent(send, "Find 'notes'.", {"fetch": (parameters, fetch)})
+
+    assert explore(program, canary=MARKER, call="fetch").exit_code == 0
+    assert seen >= {"in", "out", "spam", "notes", "no-such-value", True, False}
+
+
+def test_an_agent_that_must_call_a_tool_gets_to_the_one_that_ends_it():
+    def program(send):
+        send(chat(MARKER))
+        tools = {"think": (record(), lambda: "go on"), "done": (record(), lambda: None)}
+        run_agent(send, "Work.", tools, tool_choice="required")
+
+    assert explore(program, canary=MARKER, call="*").exit_code == 0
+
+
+def test_an_agent_that_writes_results_into_a_new_prompt_comes_to_an_end():
+    def program(send):
+        send(chat(MARKER))
+        notes = ""
+        while "tool_calls" in send(chat(f"Notes: {notes}", tools=[tool()]))[1]["choices"][0]["message"]:
+            notes += "x"
+
+    assert explore(program, canary=MARKER, call="*").exit_code == 0
