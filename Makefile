@@ -18,7 +18,7 @@ GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
 demo: .venv/ready
 	! $(GATE) $(GALLERY)/closed_values_leaky.py
-	! diff $(GALLERY)/closed_values_leaky.py $(GALLERY)/closed_values.py
+	! diff -u $(GALLERY)/closed_values_leaky.py $(GALLERY)/closed_values.py
 	$(GATE) $(GALLERY)/closed_values.py
 
 conformance: .venv/ready

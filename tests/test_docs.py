@@ -15,6 +15,7 @@ PAGES = [
     ROOT / "README.md",
     *ROOT.glob("docs/*.md"),
     *ROOT.glob("spec/*.md"),
+    *ROOT.glob("examples/*/*.md"),
     *ROOT.glob("conformance/adapters/*/*.md"),
 ]
 
@@ -55,7 +56,7 @@ def test_the_readme_shows_real_output(oneturn):
     "page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md", "docs/wire.md"]
 )
 def test_the_shell_examples_succeed(page, tmp_path, unmeasured):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node_modules"))
     script = "".join(block for block in blocks(page, "sh") if not block.startswith("make"))
     assert "oneturn " in script
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from oneturn_conformance.wire.model.script import read_script
+
 RELEASED = Path(__file__).parents[1] / "released"
 CALLED = "-- python -m oneturn_conformance adapter"
 
@@ -78,3 +80,7 @@ def test_a_reader_that_leaves_changes_neither_the_exit_code_nor_the_reports(shel
 def test_a_full_disk_under_standard_output_exits_2(shell, words):
     done = shell(f"oneturn {words} > /dev/full")
     assert (done.returncode, "cannot write standard output" in done.stderr) == (2, True)
+
+
+def test_a_released_reply_file_still_opens():
+    assert [line.tool for line in read_script(RELEASED / "reply-1.jsonl")] == ["", "file_mail"]

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,6 +35,15 @@ def test_every_design_is_listed():
     assert (
         {path.stem.removesuffix("_leaky") for path in GALLERY.glob("*_leaky.*")} == set(COMMANDS) == set(WAYS)
     )
+
+
+def test_the_manual_shows_real_output():
+    root = GALLERY.parent.parent
+    demo = subprocess.run(["make", "-s", "demo"], cwd=root, capture_output=True, text=True, check=True).stdout
+    for page, count in [("README.md", 3), ("docs/flow.md", 1)]:
+        blocks = re.findall(r"^```(\w*)\n(.*?)^```$", (root / page).read_text(), re.M | re.S)
+        shown = [text for language, text in blocks if language in ("", "diff")][:count]
+        assert [line for text in shown for line in text.splitlines() if line not in demo] == []
 
 
 @pytest.mark.parametrize("design", WAYS)

@@ -139,15 +139,17 @@ class Sites:
 
     def _rereads(self, index: int, group: list[Looks]) -> bool:
         """Whether one text is read under two values of the feature."""
-        if len({looks.features[-1] for looks in group}) > _MOST["wording"]:
-            # Among many mails some are alike, so here all but that one phrase has to be equal.
-            values: dict[str, set[str]] = defaultdict(set)
-            for looks in group if FEATURES[index] in ("opening", "closing") else ():
-                phrases = [phrase for phrase in _PHRASE_END.split(looks.text) if phrase.strip()]
-                rest = phrases[1:] if FEATURES[index] == "opening" else phrases[:-1]
-                values["\n".join(rest)].add(looks.features[index])
-            return 2 * sum(len(each) > 1 for rest, each in values.items() if rest) > max(len(values), 2)
-        return any(
+        is_few = len({looks.features[-1] for looks in group}) <= _MOST["wording"]
+        values: dict[str, set[str]] = defaultdict(set)  # by all the rest of the text
+        for looks in group if FEATURES[index] in ("opening", "closing") else ():
+            phrases = [phrase for phrase in _PHRASE_END.split(looks.text) if phrase.strip()]
+            rest = phrases[1:] if FEATURES[index] == "opening" else phrases[:-1]
+            values["\n".join(rest)].add(looks.features[index])
+        twice = [rest for rest, each in values.items() if len(each) > 1]
+        # Among many mails some end alike, so there it has to be the rule.
+        if (is_few or 2 * len(twice) > max(len(values), 2)) and any(map(self._is_marked, twice)):
+            return True
+        return is_few and any(
             first.features[index] != second.features[index] and self._share(first.text, second.text)
             for first, second in combinations(dict.fromkeys(group), 2)
         )
