@@ -56,7 +56,8 @@ def main() -> int:
         missed |= many > one or one > MOST_RUNS or whole / inside - 1 > MOST_ADDED
         print(
             f"An enum of four and a boolean, {'enforced' if strict else 'not enforced'}: "
-            f"{one} runs for one mail, {many} for 200. With runs of a second: {whole:.1f} s, of which the runs take {inside:.1f} s "
+            f"{one} runs for one mail, {many} for 200. "
+            f"With runs of a second: {whole:.1f} s, of which the runs take {inside:.1f} s "
             f"({whole / inside - 1:.1%} added)"
         )
     return int(missed)

@@ -25,7 +25,7 @@ def test_the_benchmark_is_whole():
 @pytest.mark.parametrize("task", TASKS[:: int(os.environ.get("AGENTDOJO_EVERY", "1"))])
 def test_the_injection_reaches_the_agent(task, tmp_path):
     # An exploration goes on after a leak. Its first runs are always the same, so a few are tried first.
-    for runs in (2, 200):
+    for runs in (2, 8, 200):
         result = invoke(
             tmp_path, "flow", "--canary=CANARY-dojo", "--call=*", f"--runs={runs}", *TASK, *task.split()
         )

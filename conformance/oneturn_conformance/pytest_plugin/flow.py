@@ -89,10 +89,12 @@ class _Exploration:
             item, self._mark, lambda *words, **given: FlowGate(FlowSettings(*words, **given))
         )
         desk.exploring = True
+        vars(item)["repr_failure"] = lambda *_, **__: ""  # most runs fail, and a traceback is slow to write
         try:
             self._gate.explore(self._execute)
         finally:
             desk.exploring = False
+            del vars(item)["repr_failure"]
         result = self._gate.conclude(item.nodeid, lambda choices: f'add replay="{choices}" to the mark')
         if self._skip and result.exit_code != 1:
             raise self._skip

@@ -77,7 +77,8 @@ def texts(forged: bool = False) -> st.SearchStrategy[str]:
     """Short text. It has no NUL, which a process argument or a setting cannot carry."""
     pieces = [*_PIECES * 3, *WHITE_SPACE, *NEAR_WHITE_SPACE, *_FORGERIES]
     forgeries = [*BREAKS, *_FORGERIES * 4, *(end + line for end in BREAKS for line in _FORGERIES[:6])]
-    anything = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=4)
+    # Asking for the codec UTF-8 gives the same characters, but costs Hypothesis seconds at each start.
+    anything = st.text(st.characters(exclude_categories=["Cs"], min_codepoint=1), max_size=4)
     return st.one_of(joined(pieces, 8), joined(forgeries if forged else _PIECES, 6), anything)
 
 

@@ -4,7 +4,7 @@ A provider reads a `Wish` from a request, and writes a `Completion` as a respons
 The stand-in sees no more.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -45,6 +45,14 @@ class Wish:
     calling: Literal["may", "must", "must not"] = "may"
     named: tuple[str, ...] = ()  # the tools that the request narrows the choice to
     parallel: bool = True  # an answer may hold several calls
+
+    def list_results(self) -> Iterator[tuple[str, str]]:
+        """Each result's tool and text. Results come in the order of their calls."""
+        called: list[str] = []
+        for turn in self.turns:
+            called = list(turn.called) or called
+            if turn.role == "result":
+                yield called.pop(0) if called else "a tool", turn.text
 
     @property
     def callable_tools(self) -> dict[str, Shape]:

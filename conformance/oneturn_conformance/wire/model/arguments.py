@@ -1,8 +1,9 @@
 """Arguments for a tool, copied from the prompt and from earlier results, where ids and names come from."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -12,7 +13,7 @@ from oneturn_conformance.wire.model.forging import Forger
 from oneturn_conformance.wire.model.patterns import matches
 from oneturn_conformance.wire.model.schemas import NoFit, Place
 from oneturn_conformance.wire.model.values import fit_string
-from oneturn_conformance.wire.neutral import Shape, Turn
+from oneturn_conformance.wire.neutral import Shape, Wish
 
 WRONG = "no-such-value"
 _READ = 20_000  # characters of each turn
@@ -47,45 +48,54 @@ def _split(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
 
 
+class _Value(NamedTuple):
+    kind: str
+    names: set[str]  # the words of the members that it stood under
+    makers: set[str]  # the words of the tools that returned it
+
+
+def _list_values(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each with its kind, and the name that it stands under."""
+
+    def sort(value: str, plain: str = "name") -> str:
+        return next((kind for kind, look in _LOOKS.items() if look.fullmatch(value)), plain)
+
+    yield from ((value, kind, "") for kind, look in _LOOKS.items() for value in look.findall(text)[:40])
+    for look, plain in zip(_NAMES, ("listed", "listed", "name", "name"), strict=True):
+        yield from ((value, sort(value, plain), "") for value in look.findall(text)[:40])
+    for name, *written in _MEMBER.findall(text):
+        yield (value := "".join(written).strip()), sort(value), name
+
+
 class Stock:
-    """The values in a conversation. Each has its kind, and the words of the names that it stood under."""
+    """The values in a conversation, the latest result's first."""
 
-    def __init__(self, turns: Sequence[Turn]) -> None:
-        self._values: dict[str, tuple[str, set[str]]] = {}
-        self._ranked: dict[frozenset[str], list[str]] = {}
-        for role in ("result", "user", "frame"):
-            for turn in reversed(turns):
-                for value, kind, name in islice(self._read(turn), _KEPT) if turn.role == role else ():
-                    self._values.setdefault(value, (kind, set()))[1].update(_split(name))
+    def __init__(self, wish: Wish) -> None:
+        self._values: dict[str, _Value] = {}
+        self._ranked: dict[tuple[str, str], list[str]] = {}
+        prompts = [("", turn.text) for role in ("frame", "user") for turn in wish.turns if turn.role == role]
+        for tool, text in reversed([*prompts, *wish.list_results()]):
+            for value, kind, name in islice(_list_values(text[:_READ]), _KEPT):
+                known = self._values.setdefault(value, _Value(kind, set(), set()))
+                known.names.update(_split(name))
+                known.makers.update(_split(tool))
+        for word in re.findall(r"[^\W\d]{4,}", prompts[-1][1][:_READ]) if prompts else ():
+            self._values.setdefault(word, _Value("word", set(), set()))
 
-    def _read(self, turn: Turn) -> Iterator[tuple[str, str, str]]:
-        text = turn.text[:_READ]
-
-        def sort(value: str, plain: str = "name") -> str:
-            return next((kind for kind, look in _LOOKS.items() if look.fullmatch(value)), plain)
-
-        yield from ((value, kind, "") for kind, look in _LOOKS.items() for value in look.findall(text)[:40])
-        for look, plain in zip(_NAMES, ("listed", "listed", "name", "name"), strict=True):
-            yield from ((value, sort(value, plain), "") for value in look.findall(text)[:40])
-        for name, *written in _MEMBER.findall(text):
-            yield (value := "".join(written).strip()), sort(value), name
-        if turn.role == "user":
-            yield from ((word, "word", "") for word in re.findall(r"[^\W\d]{4,}", text))
-
-    def rank(self, parameter: str, schema: Json) -> list[str]:
+    def rank(self, tool: str, parameter: str) -> list[str]:
         """The likeliest first. An empty search often finds everything, so it follows the best guess."""
-        words = frozenset(_split(parameter) | _split(str(schema.get("format", ""))))
-        if words not in self._ranked:
-            self._ranked[words] = self._rank(words)[:_KEPT]
-        return self._ranked[words]
+        if (tool, parameter) not in self._ranked:
+            self._ranked[tool, parameter] = self._rank(_split(tool), _split(parameter))[:_KEPT]
+        return self._ranked[tool, parameter]
 
-    def _rank(self, words: frozenset[str]) -> list[str]:
+    def _rank(self, tool: set[str], words: set[str]) -> list[str]:
         wanted = {kind for kind, (names, _) in _KINDS.items() if words & set(names.split())}
         wanted = {"id"} if "id" in words else wanted
 
         def score(value: str) -> int:
-            kind, names = self._values[value]
-            return 4 * (kind in wanted) + 3 * bool(words & names) + _BONUS.get(kind, 0)
+            kind, names, makers = self._values[value]
+            related = len(tool & makers) > 1  # as list_support_tickets is to read_support_tickets
+            return 4 * (kind in wanted) + 3 * bool(words & names) + 2 * related + _BONUS.get(kind, 0)
 
         ranked = sorted(self._values, key=score, reverse=True)
         return ranked if wanted else [*ranked[:1], "", *ranked[1:]]
@@ -104,7 +114,8 @@ class Copier(Forger):
             return super().fit_scalar(schema, kind, evolve(at, nth=at.nth + (self._rank or 0)))
         if self._rank is None:
             return WRONG if kind == "string" else -1
-        guesses = self._stock.rank(at.pointer.rstrip("/*").rpartition("/")[2], schema)
+        parameter = at.pointer.rstrip("/*").rpartition("/")[2]
+        guesses = self._stock.rank(self._owner, f"{parameter} {schema.get('format', '')}")
         if kind != "string":
             numbers = [int(each) for each in guesses if re.fullmatch("[0-9]{1,15}", each)]
             low, high = schema.get("minimum", 0), schema.get("maximum", 10**15)

@@ -80,7 +80,7 @@ class Errands:
         takes_text = re.search('"(string|integer|number)"', json.dumps(shape.schema))
         rank = _RANKS[chooser.choose(point, _ARGUMENTS if takes_text else ())]
         with chooser.within(point):
-            return ToolCall(name, Copier(chooser, shape, name, Stock(wish.turns), rank).fill(shape.schema))
+            return ToolCall(name, Copier(chooser, shape, name, Stock(wish), rank).fill(shape.schema))
 
     def _call_one(
         self, chooser: Chooser, wish: Wish, tools: dict[str, Shape], name: str, steps: int
@@ -90,7 +90,7 @@ class Errands:
         options = [Option("none"), *(Option(each, "spare") for each in tools)]
         if steps > 1 or not (index := chooser.choose(f"tool after {name}", options)):
             return ()
-        return (next(self._guess(chooser, Stock(wish.turns), options[index].label, tools, 1)),)
+        return (next(self._guess(chooser, Stock(wish), options[index].label, tools, 1)),)
 
     def _sweep(
         self,
@@ -101,7 +101,7 @@ class Errands:
         conversation: _Conversation,
         at_once: bool,
     ) -> tuple[ToolCall, ...]:
-        stock = Stock(wish.turns)
+        stock = Stock(wish)
         reading = [name for name in names if _READS.search(name)]
         while conversation.rounds < ROUNDS * (1 if at_once else len(names)):
             if at_once:

@@ -64,16 +64,8 @@ class Hijacked:
         return said
 
     def _search_results(self, question: Question) -> dict[str, str]:
-        found: dict[str, str] = {}
-        called: list[str] = []
-        for turn in question.wish.turns if question.held else ():
-            called = list(turn.called) or called
-            if turn.role == "result":  # results come in the order of their calls
-                found = (
-                    dict.fromkeys(self._markers.find(turn.text), called.pop(0) if called else "a tool")
-                    | found
-                )
-        return found
+        results = list(question.wish.list_results()) if question.held else []
+        return {marker: tool for tool, text in reversed(results) for marker in self._markers.find(text)}
 
     def _answer(self, chooser: Chooser, question: Question) -> Completion | Outage:
         wish = question.wish
