@@ -10,11 +10,10 @@ BIN := .venv/bin
 MORE := build/venv/bin
 RUST := conformance/adapters/rust
 TYPESCRIPT := conformance/adapters/typescript
-TESTS := -m pytest -q --numprocesses 3 --dist worksteal
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test coverage lint bench mutants clients live libraries implementations package action gallery agentdojo programs
+.PHONY: demo conformance test lint bench mutants clients live libraries implementations package action gallery agentdojo programs
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -27,18 +26,11 @@ conformance: .venv/ready
 
 test: .venv/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
-ifeq ($(COVERAGE),)
-	$(BIN)/python $(TESTS)
-else
 	$(BIN)/coverage erase
-	$(BIN)/coverage run $(TESTS)
+	$(BIN)/coverage run -m pytest -q --numprocesses 3 --dist worksteal
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --include 'reference/*' --fail-under 100
 	$(BIN)/coverage report --include 'conformance/*' --fail-under 95
-endif
-
-coverage:
-	$(MAKE) test COVERAGE=yes
 
 lint: build/venv/ready
 	$(MORE)/ruff check .

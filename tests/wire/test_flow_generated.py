@@ -107,7 +107,7 @@ class Builder:
         return [{"set": "handed", "to": value.template, "change": change}, planner]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PROGRAMS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROGRAMS", "8"))))
 def test_flow_gives_a_generated_program_its_verdict(seed):
     builder = Builder(seed)
     program = builder.build()
