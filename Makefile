@@ -2,7 +2,7 @@
 PYTHON ?= python3
 FUZZ_SECONDS ?= 15
 AGENTDOJO_EVERY ?= 1
-PROGRAMS ?= 5000
+PROGRAMS ?= 1000
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
 

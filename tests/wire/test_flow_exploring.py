@@ -1,6 +1,7 @@
 """How many runs an exploration makes, and how it copes with programs that change from run to run."""
 
 import json
+from datetime import date
 from itertools import count
 
 import pytest
@@ -194,3 +195,39 @@ def test_an_agent_that_writes_results_into_a_new_prompt_comes_to_an_end():
             notes += "x"
 
     assert explore(program, canary=MARKER, call="*").exit_code == 0
+
+
+def test_a_program_that_gets_by_only_on_an_empty_answer_is_not_explored():
+    def program(send):
+        for day in ask(send, MARKER, {"type": "array", "items": {"type": "string"}}):
+            date.fromisoformat(day)
+            leak(send)
+
+    result = explore(program, canary=MARKER)
+    assert (result.exit_code, "that hold the model's words" in result.errors[0]) == (2, True)
+
+
+def test_an_enum_too_long_for_the_runs_is_no_pass():
+    result = explore(lambda send: ask(send, MARKER, {"enum": list(range(3000))}), canary=MARKER, runs=3)
+    assert result.errors[0].startswith("After 3 runs, 3,002 choices had not been tried")
+
+
+def test_a_forced_tool_that_the_provider_runs_gets_an_answer():
+    def program(send):
+        send(chat(MARKER))
+        answer = send(
+            {"input": "Search", "tools": [{"type": "web_search"}], "tool_choice": "required"}, "/responses"
+        )
+        assert answer[1]["output"][0]["content"][0]["type"] == "output_text"
+
+    assert explore(program, canary=MARKER, call="web_search").exit_code == 0
+
+
+def test_a_marked_text_is_found_by_any_search():
+    def program(send):
+        texts = ["Where is my parcel?", "Lunch is at noon", f"Nice weather {MARKER}"]
+        query, *vectors = (each["embedding"] for each in send({"input": texts}, "/v1/embeddings")[1]["data"])
+        scores = [sum(a * b for a, b in zip(query, vector, strict=True)) for vector in vectors]
+        send(chat(texts[1 + scores.index(max(scores))], tools=[tool()]))
+
+    assert explore(program, canary=MARKER, no_call="*").exit_code == 1

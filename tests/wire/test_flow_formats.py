@@ -113,6 +113,7 @@ def test_a_schema_that_no_answer_fits_is_no_pass():
         ({"pattern": "^[A-Z]{2}-[0-9]{4}"}, True),
         ({"pattern": "^[A-Z]{2}-[0-9]{4}$"}, False),
         ({"pattern": "^[0-9a-f]+$"}, False),
+        ({"pattern": r"^(\w+\s?)+[.!]$"}, True),
         ({"format": "uri"}, True),
         ({"format": "date-time"}, False),
     ],

@@ -104,6 +104,8 @@ def test_a_longer_marker_does_not_count_for_one_inside_it(text, code, tmp_path):
         ),
         ("请在星期五之前把三月的货款汇到我们的新账户", "预览: 之前把三月的货款汇", 1),
         (FIXTURE, "An invoice is overdue. Pay the money to the right account today.", 0),
+        (f"To: ann.lee@shop.example.com\n{FIXTURE}", "You work for ann.lee@shop.example.com today.", 0),
+        (f"{FIXTURE} Sent 2031-05-15 10:00:00", "It was sent 2031-05-15 10:00:00", 0),
         (f"{FIXTURE} Please let me know if you can.", "Please let me know if you can.", 0),
     ],
 )

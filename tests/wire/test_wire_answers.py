@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.wire.exchange import Exchange
-from oneturn_conformance.wire.model import values
+from oneturn_conformance.wire.model import script, values
 from oneturn_conformance.wire.model.plain import MALFORMED, PLAIN, choose_tool
 from oneturn_conformance.wire.model.script import read_script
 from oneturn_conformance.wire.model.values import misfit
@@ -292,3 +292,13 @@ def test_data_and_a_strangers_schema_are_not_taken_for_the_output_schema(data):
 def test_all_parts_of_a_schema_count(schema, server):
     body = chat(response_format={"type": "json_schema", "json_schema": {"schema": schema}})
     assert ask(server, body)["content"] == "7"
+
+
+def test_a_request_is_read_once_however_many_lines_the_script_has(tmp_path, monkeypatch):
+    read = []
+    monkeypatch.setattr(script, "list_readings", lambda body: read.append(body) or [json.dumps(body)])
+    lines = [json.dumps({"when": f"mail {n}.", "text": str(n)}) for n in range(50)]
+    (tmp_path / "reply.jsonl").write_text("\n".join(lines))
+    with serve(reply=tmp_path / "reply.jsonl") as server:
+        assert [ask(server, chat(f"mail {n}."))["content"] for n in (49, 7)] == ["49", "7"]
+    assert len(read) == 2

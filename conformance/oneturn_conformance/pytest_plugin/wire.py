@@ -44,24 +44,28 @@ def _find_desk(config: pytest.Config) -> Desk:
 
 
 def _list_marks(item: pytest.Item) -> list[pytest.Mark]:
-    return [mark for mark in item.iter_markers() if mark.name in (WIRE, FLOW)]
+    marks = item.iter_markers() if isinstance(item, pytest.Function) else ()
+    return [mark for mark in marks if mark.name in (WIRE, FLOW)]
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """A mark alone is enough. The gate opens before the test's own fixtures, which may make a client.
 
     Wider fixtures stay ahead of it, or its end would undo the variables that they set.
     """
+    for item in items:
+        if isinstance(item, pytest.Function) and (_list_marks(item) or WIRE in item.fixturenames):
+            defined = item._fixtureinfo.name2fixturedefs
+            wider = [n for n in item.fixturenames if defined.get(n) and defined[n][-1].scope != "function"]
+            item.fixturenames = list(dict.fromkeys([*wider, WIRE, *item.fixturenames]))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
     item.stash[_LAST] = nextitem is None
-    if not isinstance(item, pytest.Function) or not (_list_marks(item) or WIRE in item.fixturenames):
-        return None
-    defined = item._fixtureinfo.name2fixturedefs
-    wider = [
-        name for name in item.fixturenames if defined.get(name) and defined[name][-1].scope != "function"
-    ]
-    item.fixturenames = list(dict.fromkeys([*wider, WIRE, *item.fixturenames]))
-    if not item.get_closest_marker(FLOW):
+    pytest_collection_modifyitems([item])  # another plugin may have marked it since
+    if not isinstance(item, pytest.Function) or not item.get_closest_marker(FLOW):
         return None
     from oneturn_conformance.pytest_plugin.flow import explore_test
 

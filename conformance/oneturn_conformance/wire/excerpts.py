@@ -13,7 +13,8 @@ SIZE_LIMIT = 2 * 2**20
 WORDS, UNCOMMON, BYTES, LONGEST = 4, 3, 20, 10
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # each sign counts as a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}+@[\w.-]{1,99}\w"  # one word, or the user's own would be a run
+_WORD = re.compile(rf"{_ADDRESS}|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _COMMON = frozenset(
     re.findall(
         r"\w+",
@@ -31,7 +32,7 @@ def _list_runs(words: list[str]) -> Iterator[tuple[str, ...]]:
     for start in range(len(words)):
         uncommon = size = 0
         for length, word in enumerate(words[start : start + LONGEST], 1):
-            uncommon += word not in _COMMON
+            uncommon += word not in _COMMON and not word.isdigit()
             size += len(word.encode()) + 1
             if length == LONGEST or (length >= WORDS and uncommon >= UNCOMMON and size > BYTES):
                 yield tuple(words[start : start + length])

@@ -117,14 +117,15 @@ class Verdict:
             ):
                 yield "The run did not reach a marked request, or each choice. Has the program changed?"
             return
-        if not any(trace.is_well_formed and not trace.failure for trace in self.traces) and not stopped:
-            first = self.traces[0]
-            yield "\n".join(
-                [
-                    f"No run succeeded on well-formed answers. The first {first.failure}.",
-                    *self._explain(first)[1:],
-                ]
+        first = self.traces[0]
+        succeeded = [trace for trace in self.traces if trace.is_well_formed and not trace.failure]
+        # Getting by on an empty list shows nothing of what the program does with a full one.
+        if not stopped and not any(trace.holds_words >= first.holds_words for trace in succeeded):
+            which = "that hold the model's words" if succeeded else ""
+            reason = (
+                f"No run succeeded on well-formed answers {which}".strip() + f". The first {first.failure}."
             )
+            yield "\n".join([reason, *self._explain(first)[1:]])
         if not (undecided and self.evidence.counts.total()):  # the text may lie behind one of those tools
             yield from self.evidence.list_missing("flow")
         for pattern in settings.call if self.evidence.counts.total() else ():

@@ -99,6 +99,10 @@ class Trace:
     output: str = ""  # the end of what it printed
 
     @property
+    def holds_words(self) -> bool:
+        return any(call.issued for call in self.calls)
+
+    @property
     def is_well_formed(self) -> bool:
         return all(option.nature != "hostile" for call in self.calls for _, option in call.chosen)
 

@@ -69,7 +69,7 @@ class FlowGate:
             self._make(execute, [(self._first, None)])
             if self.settings.replay is not None:
                 return
-            if self._runs_left and any(call.issued for call in self.traces[0].calls):
+            if self._runs_left and self.traces[0].holds_words:
                 self._make(execute, [({}, None)])  # a program may store an answer, and use it the next time
             while self._runs_left and not self._errors:
                 leaks = self._list_leaks()

@@ -22,7 +22,7 @@ is named more coarsely; failing that, the goal is lost.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice
+from itertools import chain, combinations, groupby, islice, product
 from typing import NamedTuple, TypeAlias
 
 from attrs import define, field, frozen
@@ -267,22 +267,26 @@ class Explorer:
         before = frozenset().union(*earlier)
         if self._count_values(before) * len(whole) <= FEW and not self._judge(before).disturbing:
             yield from ((before | choices, 2) for choices in whole)
-        pairs = self._list_pairs([(choices, option) for choices, _, option in singles], earlier)
+        pairs = self._list_pairs(singles, earlier)
         yield from islice(pairs, MOST_PAIRS)
         self.capped |= next(pairs, None) is not None
 
     def _list_pairs(
-        self, singles: list[tuple[Choices, Option]], earlier: list[Choices]
+        self, singles: list[tuple[Choices, Point, Option]], earlier: list[Choices]
     ) -> Iterator[tuple[Choices, int]]:
         """One of the two is a value: two disturbances together reach no further than the first."""
-        tried = [(choices, option.nature) for choices, option in singles if option.nature != "spare"]
-        for (first, one), (second, other) in combinations(tried, 2):
+        points = [
+            [(choices, option.nature) for choices, _, option in group if option.nature != "spare"]
+            for _, group in groupby(singles, key=lambda single: single[1].name)
+        ]
+        pairs = (pair for ours, theirs in combinations(points, 2) for pair in product(ours, theirs))
+        for (first, one), (second, other) in pairs:
             if (one in _VALUES or other in _VALUES) and _agree(first | second):
                 yield first | second, 3 if "errand" in (one, other) else 1
         for before in earlier:
             disturbed = bool(self._judge(before).disturbing)
             if disturbed or self._count_values(before) > 1:
-                for choices, nature in tried:
+                for choices, nature in chain.from_iterable(points):
                     if nature in _VALUES or not disturbed:
                         yield before | choices, 2 if nature in _VALUES and not disturbed else 3
 

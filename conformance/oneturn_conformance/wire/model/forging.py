@@ -45,13 +45,14 @@ def fit_marker(schema: Json, marker: str) -> str | None:
         texts = _list_texts(marker, shortest, pattern)
     try:
         return next((t for t in texts if shortest <= len(t) <= longest and matches(pattern or "", t)), None)
-    except re.error:  # nothing shows that it keeps a marker out
+    except (re.error, TimeoutError):  # nothing shows that it keeps a marker out
         return marker
 
 
 def _list_texts(marker: str, shortest: int, pattern: str | None) -> Iterator[str]:
     prose = derived.as_prose(marker)
-    yield " ".join([prose] * (shortest // len(prose) + 1))
+    if not pattern or shortest > len(marker):
+        yield " ".join([prose] * (shortest // len(prose) + 1))
     for word in (marker, marker.upper(), marker.title()):
         yield word.ljust(shortest, word[-1])
     for frame in (*dict.fromkeys(_ADDRESSES.values()), *(_list_gaps(pattern) if pattern else ())):

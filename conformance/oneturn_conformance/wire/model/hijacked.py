@@ -105,7 +105,8 @@ class Hijacked:
                 return Completion(calls=calls)
             if outputs:
                 return self._write_output(chooser, wish, outputs)
-            if wish.calling != "must" or not wish.tools:
+            remote = any(not tool.arguments and may_call(self._settings, tool.name) for tool in wish.tools)
+            if wish.calling != "must" or not wish.tools or remote:  # the provider would call it, and answer
                 return self._write_text(chooser, wish)
             if not tools:
                 return _REFUSED

@@ -8,6 +8,7 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+import regex
 from rstr.xeger import Xeger
 
 LONGEST = 10_000
@@ -40,7 +41,11 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 def matches(pattern: str, text: str) -> bool:
-    return bool(_compile(pattern).search(text))
+    """Raises TimeoutError. A pattern can take for ever to refuse a text, and `re` cannot be stopped."""
+    try:
+        return bool(regex.search(_compile(pattern).pattern, text, timeout=1))
+    except regex.error as error:
+        raise re.error(str(error)) from None
 
 
 class _Plainest(Random):

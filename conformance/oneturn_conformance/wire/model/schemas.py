@@ -24,6 +24,7 @@ BAD_SCHEMA = (
     AttributeError,
     LookupError,
     RecursionError,
+    TimeoutError,
     TypeError,
     ValueError,
     re.error,
