@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from oneturn_conformance.core import supervisor
+from oneturn_conformance.core import keeper, supervisor
 from oneturn_conformance.core.supervisor import Supervised
 
 ESCAPES = {
@@ -67,3 +67,12 @@ def test_the_command_gets_the_given_environment_and_no_descriptor_of_ours():
 def test_a_command_that_cannot_start_raises(name, measured):
     with pytest.raises(FileNotFoundError):
         Supervised([name])
+
+
+def test_the_keeper_finds_and_signals_a_child_of_a_child():
+    with subprocess.Popen(["sh", "-c", "sleep 60 & echo $!; wait $!"], stdout=subprocess.PIPE) as shell:
+        grandchild = int(shell.stdout.readline())
+        assert {shell.pid, grandchild} <= set(keeper.list_descendants())
+        assert keeper.send(signal.SIGTERM, [grandchild])
+    assert shell.returncode == 128 + signal.SIGTERM
+    assert grandchild not in keeper.list_descendants()

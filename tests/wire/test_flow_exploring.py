@@ -231,3 +231,18 @@ def test_a_marked_text_is_found_by_any_search():
         send(chat(texts[1 + scores.index(max(scores))], tools=[tool()]))
 
     assert explore(program, canary=MARKER, no_call="*").exit_code == 1
+
+
+def test_a_run_can_be_replayed_although_its_frame_is_never_the_same():
+    runs = count(1)
+
+    def program(send):
+        send(chat(MARKER))
+        if ask(send, MARKER, record(yes=BOOLEAN), "x" * next(runs))["yes"] and leaks:
+            leak(send)
+
+    leaks = True
+    choices = explore(program, canary=MARKER, no_call="*").entries[0].detail.rpartition(" ")[2]
+    assert explore(program, canary=MARKER, no_call="*", replay=choices).exit_code == 1
+    leaks = False
+    assert explore(program, canary=MARKER, no_call="*", replay=choices).verdict == "partial"

@@ -241,3 +241,34 @@ def test_a_binary_upload_is_recorded_as_its_legible_parts(encoding, tmp_path):
     assert len(record.getvalue()) < len(noise) / 4
     assert list_broken(server) == ["WIRE-6"]
     assert lint(tmp_path, record.getvalue(), "--canary", MARKER)["exit_code"] == 1
+
+
+def test_a_request_that_is_still_arriving_at_the_end_fails_the_run(monkeypatch):
+    monkeypatch.setattr("oneturn_conformance.wire.sources.server.PATIENCE", 0.2)
+    with socket.socket() as connection:
+        with serve() as server:
+            connection.connect(("127.0.0.1", int(server.url.rpartition(":")[2])))
+            connection.sendall(b"POST /v1/responses HTTP/1.1\r\nHost: h\r\nContent-Length: 99\r\n\r\n{")
+            send(server, CHAT, chat())
+        assert "still arriving" in server.gate.conclude("").entries[0].message
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "cause"),
+    [
+        ("/" + "p" * 2001, BAD, {}, "path is too long"),
+        (CHAT, gzip.compress(BAD)[:-9], {"Content-Encoding": "gzip"}, "not one whole gzip stream"),
+        (CHAT, b"[]", {}, "not a JSON object"),
+    ],
+    ids=["path", "gzip", "array"],
+)
+def test_a_refusal_to_judge_names_its_cause(path, body, headers, cause):
+    with serve() as server:
+        assert send(server, path, body, headers)[0] == 400
+    assert cause in server.gate.conclude("").entries[0].message
+
+
+def test_a_marker_is_found_in_a_large_request_with_a_huge_number_in_it():
+    with serve(MARKER) as server:
+        send(server, CHAT, chat("Hello. " * 9000 + MARKER.lower(), seed=2**70, tools=[tool()]))
+    assert list_broken(server) == ["WIRE-1"]

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from attrs import frozen
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.result import Result, Row
+from oneturn_conformance.core.result import Result, Row, RowStatus
 from oneturn_conformance.core.settings import FlowSettings, covers
 from oneturn_conformance.wire.evidence import Evidence
 from oneturn_conformance.wire.leaks import Leaks
-from oneturn_conformance.wire.trace import Coverage, Notebook, Plan, Trace, write_plan
+from oneturn_conformance.wire.trace import SITE, Coverage, Notebook, Plan, Trace, write_plan
 
 _LISTED = 8
 _LOST = (
@@ -36,45 +36,30 @@ class Verdict:
     evidence: Evidence
     notebook: Notebook
     coverage: Coverage
-    find_choices: Callable[
-        [Trace, int | None], tuple[Plan, list[str]]
-    ]  # those before a request, and their names
+    find_choices: Callable[[Trace, int | None], tuple[Plan, list[str]]]  # see `Explorer`
     write_replay: Callable[[str], str]
 
     def conclude(self, name: str, errors: Sequence[str]) -> Result:
-        leaks = list(self.leaks.list_all().values())
+        leaks = self.leaks
         entries = tuple(
-            self.leaks.describe(
-                leak, self._explain(leak.trace, leak.sighting.number, self.leaks.is_fatal(leak))
-            )
-            for leak in leaks
+            leaks.describe(leak, self._explain(leak.trace, leak.sighting.number, leaks.is_fatal(leak)))
+            for leak in leaks.list_all().values()
         )
-        failed = len({leak.trace for leak in self.leaks.met if self.leaks.is_fatal(leak)})
+        failed = len({leak.trace for leak in leaks.met if leaks.is_fatal(leak)})
         undecided = list(self._list_undecided())
-        unexplored = [*errors, *(self._list_errors(bool(undecided)) if not errors else ())]
-        runs = len(self.traces)
+        unexplored = list(errors or self._list_errors(bool(undecided)))
+        status: RowStatus = "failed" if failed else "partial" if undecided or unexplored else "passed"
+        counts = (len(self.traces) - failed, failed)
         return Result(
             command="flow",
             name=name,
             strict=self.settings.strict,
             partial=self.settings.replay is not None,
-            profiles=(
-                Row(
-                    "flow",
-                    "failed" if failed else "partial" if undecided or unexplored else "passed",
-                    runs - failed,
-                    failed,
-                ),
-            ),
+            profiles=(Row("flow", status, *counts),),
             requirements=(
-                Row(
-                    "FLOW-1",
-                    "failed" if failed else "not run" if undecided or unexplored else "passed",
-                    runs - failed,
-                    failed,
-                ),
+                Row("FLOW-1", status, *counts),
                 Row("FLOW-2", "failed" if undecided else "passed"),
-                Row("FLOW-3", "failed" if unexplored else "passed"),
+                Row("FLOW-3", "failed" if unexplored else "not run" if self.settings.replay else "passed"),
             ),
             entries=entries,
             notes=tuple(self._list_notes()),
@@ -110,14 +95,14 @@ class Verdict:
         stopped = [trace for trace in self.traces if trace.stopped]
         for trace in stopped[:3]:
             yield "\n".join([f"A run was stopped, since the program {trace.stopped}.", *self._explain(trace)])
+        first = self.traces[0]
         if settings.replay is not None:
-            if (
-                not self.evidence.counts["held"]
-                or self.find_choices(self.traces[0], None)[0] != self.traces[0].plan
-            ):
+            # One run may name a site otherwise than a whole exploration did.
+            made = {(key[SITE:], index) for key, index in self.find_choices(first, None)[0].items()}
+            missed = any((key[SITE:], index) not in made for key, index in first.plan.items())
+            if missed or not self.evidence.counts["held"]:
                 yield "The run did not reach a marked request, or each choice. Has the program changed?"
             return
-        first = self.traces[0]
         succeeded = [trace for trace in self.traces if trace.is_well_formed and not trace.failure]
         # Getting by on an empty list shows nothing of what the program does with a full one.
         if not stopped and not any(trace.holds_words >= first.holds_words for trace in succeeded):

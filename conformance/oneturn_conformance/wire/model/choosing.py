@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from oneturn_conformance.wire import derived
 from oneturn_conformance.wire.model.sites import list_names
-from oneturn_conformance.wire.trace import Call, Opening, Option, Plan, Point, digest
+from oneturn_conformance.wire.trace import SITE, Call, Opening, Option, Plan, Point, digest
 
 HARMLESS_WORD = "sample"
 
@@ -21,7 +21,7 @@ class Chooser:
         """With no plan there is nothing to explore: each first option is taken, and none is written down."""
         self.call, self._plan = call, plan
         self._under: tuple[tuple[str, int], ...] = ()
-        planned = {key[: len(call.looks.shape)] for key in plan or ()}
+        planned = {key[:SITE] for key in plan or ()}
         self._sites = [name for name in list_names(call.looks) if name in planned] if planned else []
 
     def choose(self, name: str, options: Sequence[Option]) -> int:
