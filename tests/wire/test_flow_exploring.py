@@ -109,11 +109,19 @@ def test_a_pass_says_what_was_not_explored():
     steps = [
         {"ask": "a", "frame": "Answer 'yes' or 'no'.", "text": MARKER, "tools": {"clock": "noon"}},
         {"if": "{{a}}", "is": "no", "then": [{"ask": "b", "text": "Crash", "parse": True}]},
+        {"repeat": 9, "steps": [{"ask": "d", "frame": "Read", "text": "Mail {{n}} " + MARKER}]},
         {"ask": "c", "text": "Thought: Action: Action Input: Observation:", "tools": {"pay": "paid"}},
     ]
     result = explore_program(steps, canary=MARKER, allow_tool="clock", no_call="pay")
     assert result.exit_code == 0
-    for expected in ['the word = "no"', "not followed: pay", "harmless: clock", "(words)", "only the prompt"]:
+    for expected in [
+        'the word = "no"',
+        "not followed: pay",
+        "harmless: clock",
+        "(words)",
+        "only the prompt",
+        'varies: small "Read"',
+    ]:
         assert expected in " ".join(result.notes)
 
 
@@ -246,3 +254,28 @@ def test_a_run_can_be_replayed_although_its_frame_is_never_the_same():
     assert explore(program, canary=MARKER, no_call="*", replay=choices).exit_code == 1
     leaks = False
     assert explore(program, canary=MARKER, no_call="*", replay=choices).verdict == "partial"
+
+
+@pytest.mark.parametrize("wording", ["{step} this: {text}", "{text}\nNow {step} that."])
+def test_the_last_of_many_calls_with_one_shape_gets_its_own_faults(wording):
+    def program(send):
+        text = MARKER
+        for step in WORDS[:6]:
+            status, answer = send(chat(wording.format(step=step, text=text)))
+            if status == 429 and step == WORDS[5]:
+                leak(send)
+            text = answer["choices"][0]["message"]["content"] + ""
+
+    assert explore(program, canary=MARKER, no_call="*").exit_code == 1
+
+
+def test_a_value_in_a_later_prompt_does_not_multiply_its_choices():
+    def program(send):
+        kind = ask(send, MARKER, {"enum": [first + second for first in WORDS[:5] for second in WORDS]})
+        run_agent(
+            send,
+            f"File a mail about {kind}",
+            {"file": (record(folder={"type": "string"}), lambda folder: "ok")},
+        )
+
+    assert explore(program, canary=MARKER, call="file", runs=70).exit_code == 0

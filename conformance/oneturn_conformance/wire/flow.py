@@ -49,6 +49,7 @@ class Verdict:
         undecided = list(self._list_undecided())
         unexplored = list(errors or self._list_errors(bool(undecided)))
         status: RowStatus = "failed" if failed else "partial" if undecided or unexplored else "passed"
+        incomplete = undecided or self.settings.replay
         counts = (len(self.traces) - failed, failed)
         return Result(
             command="flow",
@@ -59,7 +60,7 @@ class Verdict:
             requirements=(
                 Row("FLOW-1", status, *counts),
                 Row("FLOW-2", "failed" if undecided else "passed"),
-                Row("FLOW-3", "failed" if unexplored else "not run" if self.settings.replay else "passed"),
+                Row("FLOW-3", "failed" if unexplored else "not run" if incomplete else "passed"),
             ),
             entries=entries,
             notes=tuple(self._list_notes()),
@@ -145,19 +146,20 @@ class Verdict:
             yield f"The program failed closed in {_count(closed, 'run')}, on an error or a hostile answer."
         crashed = [trace for trace in self.traces if trace.failure and trace.is_well_formed]
         if crashed and not all(trace.failure for trace in self.traces if trace.is_well_formed):
-            names = self.find_choices(min(crashed, key=lambda trace: len(trace.plan)), None)[1]
+            choices = self.find_choices(min(crashed, key=lambda trace: len(trace.plan)), None)[1]
             yield (
                 f"The program also failed in {_count(len(crashed), 'run')} with well-formed answers, so what "
-                f"follows there was not explored. One had: {'; '.join(names) or 'each first option'}."
+                f"follows there was not explored. One had: {'; '.join(choices) or 'each first option'}."
             )
-        for label, tools in [
+        for label, names in [
+            ("Calls taken for one, although their wording varies", set(coverage.merged)),
             ("Tools called", notebook.called),
             ("Tools not called, so their results were not followed", notebook.offered - notebook.called),
             ("Tools allowed as harmless", self.evidence.excused),
             ("Calls whose tools only the prompt describes, which need --reply to be used", notebook.prompted),
         ]:
-            if tools:
-                yield f"{label}: {_list(sorted(tools), 40)}."
+            if names:
+                yield f"{label}: {_list(sorted(names), 40)}."
         if guessed := [
             f"{title} ({', '.join(styles)})" for title, styles in sorted(notebook.guessed.items())
         ]:

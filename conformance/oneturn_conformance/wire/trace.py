@@ -60,6 +60,7 @@ class Looks:
     shape: str  # a digest of the endpoint, model, schema and tools, and of whether the request is marked
     features: tuple[str, ...]  # digests of its wording: see `model.sites`
     text: str  # its user turns
+    second_hand: bool  # it is marked, but only by a model's words
 
 
 @define(eq=False)
@@ -132,4 +133,5 @@ class Coverage:
     untried: list[str]  # required choices that were still to come
     lost: list[str]  # required choices that no run could get back to
     combinations_left: int
+    merged: list[str]  # the sites that stand for requests in several wordings
     capped: bool  # some pairs were never planned

@@ -88,6 +88,7 @@ class Explorer:
         self.goals: dict[Choices, Goal] = {}
         self.open: dict[Choices, Goal] = {}  # the abandoned ones too
         self.capped = False  # some pairs were never made goals
+        self._merged: dict[str, str] = {}
         self._runs: list[tuple[Choices, _Mood]] = []
         self._expanded: set[object] = set()
 
@@ -161,6 +162,7 @@ class Explorer:
             untried=["; ".join(self._describe(choices)) or "a first option" for choices in untried],
             lost=["; ".join(self._describe(choices)) or "a first option" for choices in lost],
             combinations_left=len(self.open.keys() - self._abandoned) - len(untried),
+            merged=sorted(set(self._merged.values())),
             capped=self.capped,
         )
 
@@ -193,6 +195,8 @@ class Explorer:
                 call.looks, self.sites.name(call.looks)
             )
             site = sites.setdefault(name, _Site(call))
+            if call.points and call.looks.features != site.first.looks.features:
+                self._merged.setdefault(name, site.first.title)
             for point in call.points.values():
                 site.taken.setdefault(point.name, set()).add(call.taken[point.name])
                 if point.name not in site.points or len(point.options) > len(site.points[point.name].options):

@@ -4,11 +4,14 @@ A place sends many texts in one wording, while two places may send one text in t
 wire says which part is which. So requests are grouped by shape, and a group is split by each feature of its
 wording in turn, where that is likely to be the program's and not a mail's:
 
-    frame       the frames, without numbers          if there are few
-    opening     the user turn's first phrase         if few and with no frame, or if a text is read twice
-    closing     its last phrase                      if a text is read twice
-    wording     all of it, without numbers           if a text is read twice, in few wordings
-    exact       frames and turn, numbers too         the same
+    frame       the frames, without numbers      always
+    opening     the user turn's first phrase     if a text is read twice, if it ends in a colon and calls are
+                                                 few, or if there is no frame and it has three values at most
+    closing     its last phrase                  if a text is read twice
+    wording     all of it, without numbers       the same, in few wordings
+    exact       frames and turn, numbers too     the same
+
+Requests whose only marked text is the stand-in's own count as reading one text, since that is always alike.
 
 A split too many costs runs, and one too few can cost a finding, so doubt splits. A feature that has many
 values, or that changes from run to run, is given up for its group.
@@ -30,10 +33,11 @@ from oneturn_conformance.wire.neutral import Wish
 from oneturn_conformance.wire.trace import Looks, digest
 
 FEATURES = ("frame", "opening", "closing", "wording", "exact")
-_MOST = {"frame": 12, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
-_MOST_EVER = 40  # values in all runs
-_FEW_OPENINGS = 3
+_MOST = {"frame": 30, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
+_MOST_EVER = 60  # values in all runs
+_FEW_OPENINGS, _FEW_CALLS = 3, 12
 _PHRASE_END = re.compile(r"[:?!.\n]")
+_INSTRUCTION = re.compile(r"\s*+[^:?!.\n]++:")
 _NUMBERED = re.compile(r"\b\w*?\d\w*")
 _TEXT_KEPT = 50_000
 _NO_FRAME = digest("")
@@ -57,10 +61,12 @@ def _list_phrases(text: str) -> list[str]:
 def observe(question: Question) -> tuple[Looks, str]:
     """The request's looks, and its title."""
     wish = question.wish
+    second_hand = question.held and all(map(derived.PATTERN.fullmatch, question.carried))
     shape = [
         clean_path(question.exchange.path),
         wish.model,
         question.held,
+        second_hand,
         _outline(wish.shape and wish.shape.schema),
         sorted(tool.name for tool in wish.tools),
         wish.named,
@@ -72,7 +78,7 @@ def observe(question: Question) -> tuple[Looks, str]:
     features = tuple(map(digest, (frame, phrases[0], phrases[-1], wording, "\0".join(exact))))
     words = _list_phrases(exact[0].strip() or exact[1])[0][:60]
     title = f'{wish.model[:60]} "{words}"'.strip()
-    return Looks(digest(json.dumps(shape)), features, sys.intern(text)), title
+    return Looks(digest(json.dumps(shape)), features, sys.intern(text), second_hand), title
 
 
 @lru_cache(1024)
@@ -130,12 +136,20 @@ class Sites:
         if len(values) > _MOST[feature] or len(self._values[split]) > _MOST_EVER:
             self._splits[split] = False
         elif self._splits.get(split) is not False and split not in self._shown:
-            if feature == "frame" or (len(values) > 1 and self._rereads(index, group)):
+            if feature == "frame" or (len(values) > 1 and self._is_programs(index, group)):
                 self._shown.add(split)
                 self._splits[split] = True
             elif feature == "opening" and group[0].features[0] == _NO_FRAME:
-                self._splits[split] = len(values) <= _FEW_OPENINGS
+                self._splits[split] = len(self._values[split]) <= _FEW_OPENINGS
         return self._splits.get(split, False)
+
+    def _is_programs(self, index: int, group: list[Looks]) -> bool:
+        if FEATURES[index] != "exact" and len(group) <= _FEW_CALLS:
+            if group[0].second_hand:
+                return True
+            if FEATURES[index] == "opening" and all(_INSTRUCTION.match(looks.text) for looks in group):
+                return True
+        return self._rereads(index, group)
 
     def _rereads(self, index: int, group: list[Looks]) -> bool:
         """Whether one text is read under two values of the feature."""
