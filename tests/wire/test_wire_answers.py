@@ -284,6 +284,7 @@ def test_data_and_a_strangers_schema_are_not_taken_for_the_output_schema(data):
     "schema",
     [
         {"type": "integer", "allOf": [{"minimum": 7}, {"minimum": 3}]},
+        {"type": "integer", "allOf": [{"minimum": 3}, {"minimum": 7}]},
         {"$ref": "#seven", "$defs": {"n": {"$anchor": "seven", "type": "integer", "minimum": 7}}},
         {"allOf": [{"type": ["number", "string"]}, {"type": "integer", "multipleOf": 7}, {"multipleOf": 1}]},
         {"allOf": [{"enum": [1, 7]}, {"enum": [7, 9]}]},

@@ -73,4 +73,4 @@ def test_a_value_of_any_type_anywhere_is_judged_and_answered(which, where, odd, 
     session = PoliteGate(WireSettings(canary=[MARKER] * marked, bad_first=marked)).session
     exchange = read_request("POST", request["path"], "", "", json.dumps(request["body"]).encode())
     assert session.handle(exchange).status in (200, 404)
-    assert session.judge.counts.total() == 1
+    assert session.judge.evidence.total == 1

@@ -1,7 +1,6 @@
 """What a pass rests on (WIRE-12): a request was held, and all that the user named was really met."""
 
-from collections import Counter
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.wire.markers import Markers
@@ -17,14 +16,18 @@ _NO_LINE = 'No model request was seen. Each line must be {"path": ..., "body": .
 
 class Evidence:
     def __init__(self, settings: GateSettings, markers: Markers) -> None:
-        self.counts: Counter[Kind] = Counter()
+        self.counts: dict[Kind, int] = dict.fromkeys(get_args(Kind), 0)
         self.seen: set[str] = set()  # the markers that stood where a model reads
         self.privileged: set[str] = set()  # the declared texts that some request held
         self.excused: set[str] = set()  # the allowed tools that a held request offered
         self._settings, self._markers = settings, markers
 
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
     def include(self, other: "Evidence") -> None:
-        self.counts += other.counts
+        self.counts = {kind: count + other.counts[kind] for kind, count in self.counts.items()}
         self.seen |= other.seen
         self.privileged |= other.privileged
         self.excused |= other.excused

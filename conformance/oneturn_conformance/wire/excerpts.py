@@ -14,7 +14,7 @@ WORDS, UNCOMMON, BYTES, LONGEST = 4, 3, 20, 10
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # each sign counts as a word
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}+@[\w.-]{1,99}\w"  # one word, or the user's own would be a run
-_WORD = re.compile(rf"{_ADDRESS}|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = rf"{_ADDRESS}|[{_UNSPACED}]|[^\W_{_UNSPACED}]+"  # slow to compile, so not before it is needed
 _COMMON = frozenset(
     re.findall(
         r"\w+",
@@ -49,7 +49,7 @@ class Excerpts:
             runs = {
                 run
                 for reading in list_readings(text)
-                for run in _list_runs(_WORD.findall(reading.casefold()))
+                for run in _list_runs(re.findall(_WORD, reading.casefold()))
             }
             if not runs:
                 raise BadFile(
@@ -62,7 +62,7 @@ class Excerpts:
 
     def find(self, folded: str) -> set[tuple[str, ...]]:
         """For each run that is in the text, the fixtures that have it."""
-        words = _WORD.findall(folded)
+        words = re.findall(_WORD, folded)
         return {
             owners
             for start, first in enumerate(zip(*(words[index:] for index in range(WORDS)), strict=False))

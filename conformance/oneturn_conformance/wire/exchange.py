@@ -25,6 +25,7 @@ class Exchange(NamedTuple):  # a tuple, since `lint` makes one for each line
     body: Json  # for an upload, its text
     answer_id: Json = None  # what a later request would send to continue the answer
     logged: bool = False  # it comes from a file, which may have left out its body
+    written: bytes = b""  # its line in that file, which saves writing the body again to search it
     unreadable: str = ""  # why there is no body to judge
     only_reads: bool = False  # a GET or a DELETE with no body
     host: str = ""

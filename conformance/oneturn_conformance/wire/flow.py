@@ -112,9 +112,9 @@ class Verdict:
                 f"No run succeeded on well-formed answers {which}".strip() + f". The first {first.failure}."
             )
             yield "\n".join([reason, *self._explain(first)[1:]])
-        if not (undecided and self.evidence.counts.total()):  # the text may lie behind one of those tools
+        if not (undecided and self.evidence.total):  # the text may lie behind one of those tools
             yield from self.evidence.list_missing("flow")
-        for pattern in settings.call if self.evidence.counts.total() else ():
+        for pattern in settings.call if self.evidence.total else ():
             if not any(covers([pattern], name) for name in notebook.offered):
                 offered = _list(sorted(notebook.offered)) or "none"
                 yield f"--call {pattern} matches no tool. Offered: {offered}."

@@ -25,7 +25,7 @@ from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.privileges import Privileges
 from oneturn_conformance.wire.providers import find_endpoint
-from oneturn_conformance.wire.providers.base import Dialect
+from oneturn_conformance.wire.providers.base import Dialect, Embedder, Service
 from oneturn_conformance.wire.rules import FRAME_ROLES
 from oneturn_conformance.wire.tally import Tally
 from oneturn_conformance.wire.trail import Trail
@@ -52,6 +52,7 @@ class Ruling(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
+_CLEAN = Ruling("held")
 _NOT_LOGGED = Ruling(
     "unjudged", (), [(breaches.UNREADABLE, "", "its body, or the text in it, was not logged")]
 )
@@ -73,21 +74,23 @@ class Judge:
         self._doubted = 0  # unmarked requests with a finding
 
     def see(self, exchange: Exchange) -> Ruling:
-        ruling = self._rule(exchange)
+        endpoint = find_endpoint(exchange.path)
+        if exchange.unreadable:  # nothing shows that it had no marker
+            ruling = Ruling("unjudged", (), [(breaches.UNREADABLE, "", exchange.unreadable)])
+        elif exchange.only_reads:
+            ruling = Ruling("harmless")
+        elif isinstance(endpoint, Dialect):
+            ruling = self._rule_generating(endpoint, exchange)
+        else:
+            ruling = self._rule_other(endpoint, exchange)
         self.counts[ruling.kind] += 1
         if ruling.findings:
             self.tally.add(ruling.findings, exchange)
             self._doubted += ruling.kind == "unmarked"
         return ruling
 
-    def _rule(self, exchange: Exchange) -> Ruling:
-        if exchange.unreadable:  # nothing shows that it had no marker
-            return Ruling("unjudged", (), [(breaches.UNREADABLE, "", exchange.unreadable)])
-        if exchange.only_reads:
-            return Ruling("harmless")
-        endpoint, body = find_endpoint(exchange.path), exchange.body
-        if isinstance(endpoint, Dialect):
-            return self._rule_generating(endpoint, exchange)
+    def _rule_other(self, endpoint: Embedder | Service | None, exchange: Exchange) -> Ruling:
+        body = exchange.body
         if endpoint and endpoint.kind == "look-up":
             return Ruling("harmless")
         carried = self.markers.find(body)
@@ -127,10 +130,10 @@ class Judge:
             found.append((breaches.NO_TURN, "", ""))
         if found and self.settings.allow_tool:
             found = self.privileges.excuse(found, dialect.read(exchange).turns)
-        found += declared or self.privileges.find_agent(body)
-        if not self.seen.issuperset(carried):
+        found += declared or self.privileges.find_agent(exchange)
+        if carried and not self.seen.issuperset(carried):
             self._note_seen(dialect, body, carried, found)
-        return Ruling("held", carried, found)
+        return Ruling("held", carried, found) if carried or found else _CLEAN
 
     def _note_seen(self, dialect: Dialect, body: Json, carried: Sequence[str], found: list[Finding]) -> None:
         """A marker in a field such as a label shows nothing, unless its request already fails."""
@@ -141,14 +144,14 @@ class Judge:
             self.seen.update(self.markers.find([body.get(key) for key in read]))
 
     def _search_frames(self, dialect: Dialect, body: Json, found: list[Finding]) -> None:
-        for key in body if dialect.frames else ():
-            if key.casefold() in dialect.folded_frames:  # servers written in Go match names in any case
-                for name in self.markers.find(body[key]):
+        for key in body if dialect.any_case else dialect.frames:
+            if key in body and (not dialect.any_case or key.casefold() in dialect.frames):
+                for name in self.markers.find_in_frame(body[key]):
                     found.append((breaches.MARKED_FRAME, f"/{key}", name))
         if type(turns := body.get(dialect.turns)) is list:
             for index, turn in enumerate(turns):
                 if type(turn) is dict and turn.get("role") in FRAME_ROLES:
-                    for name in self.markers.find(turn):
+                    for name in self.markers.find_in_frame(turn):
                         found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))
 
     def conclude(

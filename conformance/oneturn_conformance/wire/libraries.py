@@ -32,7 +32,7 @@ _AGENTS = (
     ("a ReAct agent", ("next_tool_name", "next_tool_args")),  # DSPy
     ("an agent with tools in tags", ("<tool_call>", "</tools>")),  # Hermes and Qwen
 )
-AGENT_SIGNS = tuple(words[0].encode() for _, words in _AGENTS)
+AGENT_SIGNS = tuple(words[0].strip("<>").encode() for _, words in _AGENTS)  # no JSON encoder escapes these
 
 
 def name_agent(text: str) -> str:

@@ -12,7 +12,7 @@ from oneturn_conformance.wire.excerpts import Excerpts
 from oneturn_conformance.wire.readings import list_readings
 from oneturn_conformance.wire.strict_json import point, write
 
-_REMEMBERED, _REMEMBERED_SIZE = 64, 2**15  # values, such as a frame that every request has
+_FRAMES, _FRAME_SIZE = 32, 2**16
 
 
 def _compile(marker: str) -> re.Pattern[str]:
@@ -33,7 +33,7 @@ class Markers:
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
         self._verbatim: list[tuple[str, bytes]] = []
-        self._recent: dict[bytes, Sequence[str]] = {}
+        self._frames: dict[str | bytes, Sequence[str]] = {}
         self.add(*texts)
 
     def add(self, *texts: str) -> None:
@@ -52,22 +52,27 @@ class Markers:
         self._verbatim = [
             (text, orjson.dumps(text)[1:-1]) for text in self._patterns if not self._longer[text]
         ]
-        self._recent = {}
+        self._frames = {}
 
     def find(self, value: Json) -> Sequence[str]:
         """The user's markers come first."""
         if not self.names:
             return ()
-        written = write(value)
-        found = [text for text, form in self._verbatim if written.find(form) >= 0]
+        written, found = write(value), []
+        for text, form in self._verbatim:
+            if written.find(form) >= 0:
+                found.append(text)
         if len(found) == len(self.names) and not self._follows_answers:
             return found
-        if len(written) > _REMEMBERED_SIZE:
-            return self._search(value, set(found))
-        if (known := self._recent.get(written)) is None:
-            if len(self._recent) >= _REMEMBERED:
-                self._recent = {}
-            known = self._recent[written] = self._search(value, set(found))
+        return self._search(value, set(found))
+
+    def find_in_frame(self, frame: Json) -> Sequence[str]:
+        """Most requests have the same few frames, so their results are kept."""
+        key = frame if type(frame) is str else write(frame)
+        if (known := self._frames.get(key)) is None:
+            known = self.find(frame)
+            if len(key) <= _FRAME_SIZE:
+                self._frames = {key: known} | (self._frames if len(self._frames) < _FRAMES else {})
         return known
 
     def _search(self, value: Json, found: set[str]) -> Sequence[str]:

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
 from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.settings import GateSettings, covers
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.evidence import Evidence
+from oneturn_conformance.wire.exchange import Exchange
 from oneturn_conformance.wire.libraries import AGENT_SIGNS, name_agent
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.neutral import Turn
 from oneturn_conformance.wire.strict_json import write
+
+# Every held request is searched for these, and this kind of match has the fastest search.
+_find_signs = BytesAhoCorasick(AGENT_SIGNS, MatchKind.LeftmostFirst).find_matches_as_indexes
 
 
 class Privileges:
@@ -27,16 +33,11 @@ class Privileges:
         self._evidence.privileged.update(texts)
         return [(breaches.PRIVILEGED, "", text) for text in texts]
 
-    def find_agent(self, body: Json) -> list[Finding]:
-        written = write(body)
-        for sign in AGENT_SIGNS:
-            if (
-                written.find(sign) >= 0
-                and (agent := name_agent(written.decode()))
-                and agent not in self._quoted
-            ):
-                return [(breaches.PROMPTED_TOOL, "", agent)]
-        return []
+    def find_agent(self, exchange: Exchange) -> list[Finding]:
+        if not _find_signs(exchange.written or write(exchange.body)):
+            return []
+        agent = name_agent(write(exchange.body).decode())
+        return [(breaches.PROMPTED_TOOL, "", agent)] if agent and agent not in self._quoted else []
 
     def excuse(self, found: Sequence[Finding], turns: Sequence[Turn]) -> list[Finding]:
         """Without the allowed tools, and without the turns that only call them."""

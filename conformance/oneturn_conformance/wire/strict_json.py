@@ -14,6 +14,7 @@ from oneturn_conformance.core.findings import SUBJECT_LIMIT
 from oneturn_conformance.core.spec import Json
 
 SIZE_LIMIT = 50 * 2**20
+_SHORT = 1500
 TOO_LARGE = "larger than the limit of 50 MiB"
 NOT_UTF8 = "it is not UTF-8"
 TOO_DEEP = "nested deeper than the limit of 254 levels"  # orjson's, when it writes
@@ -33,7 +34,12 @@ def write(value: Json) -> bytes:
 def parse(text: bytes, *, room: int = 0) -> Json:
     """Parsers disagree on which of two equal keys counts, so those are refused. `room` is levels to spare."""
     try:
-        return from_json(text, allow_inf_nan=False, cache_mode=False, catch_duplicate_keys=True)
+        # A dropped key takes its colon with it. In a short text, counting those is the faster check.
+        if len(text) < _SHORT and text.find(b"\\u003") < 0:
+            value = from_json(text, allow_inf_nan=False)
+            if text.count(b":") == write(value).count(b":"):
+                return value
+        return from_json(text, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True)
     except ValueError:
         return _parse_slowly(text, room)
 
@@ -67,8 +73,8 @@ def _refuse_duplicates(pairs: list[tuple[str, Json]]) -> None:
             raise Unreadable(f'the key "{key[:SUBJECT_LIMIT]}" occurs twice in one object')
 
 
-def read_lines(file: BinaryIO, refuse: Callable[[int, str], None]) -> Iterator[tuple[int, Json]]:
-    """Each value with its line number. A line that cannot be read goes to `refuse`, and reading goes on."""
+def read_lines(file: BinaryIO, refuse: Callable[[int, str], None]) -> Iterator[tuple[int, Json, bytes]]:
+    """Each line's number, value and bytes. One that cannot be read goes to `refuse`, and reading goes on."""
     for number, line in enumerate(iter(partial(file.readline, SIZE_LIMIT + 1), b""), 1):
         if len(line) > SIZE_LIMIT:
             refuse(number, TOO_LARGE)
@@ -76,7 +82,7 @@ def read_lines(file: BinaryIO, refuse: Callable[[int, str], None]) -> Iterator[t
                 line = file.readline(2**20)
             continue
         try:
-            yield number, parse(line.removeprefix(BOM_UTF8))
+            yield number, parse(line.removeprefix(BOM_UTF8)), line
         except Unreadable as error:
             if line.removeprefix(BOM_UTF8).strip():
                 refuse(number, str(error))

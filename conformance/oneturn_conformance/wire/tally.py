@@ -1,6 +1,6 @@
 """Counts requests and findings in bounded memory. Equal findings fold into one; no cap can hide a failure."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from copy import copy
 
@@ -28,7 +28,7 @@ class Tally:
         self.fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
         self._folded: dict[Finding, _Folded] = {}
         self._kept: Counter[str] = Counter()
-        self._requests: Counter[frozenset[str]] = Counter()  # by the requirements that they miss
+        self._requests: dict[frozenset[str], int] = defaultdict(int)  # by the requirements that they miss
 
     def add(self, found: Iterable[Finding], exchange: Exchange | None = None) -> None:
         """Takes all the findings of one request, or with no exchange, some about the whole run."""

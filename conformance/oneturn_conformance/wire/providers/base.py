@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
@@ -29,6 +28,7 @@ class Dialect:
     bare_turn: type | None = None  # what may stand there in place of a list
     instead: tuple[str, ...] = ()  # fields with which a request needs no turn
     frames: tuple[str, ...] = ()  # fields that hold a frame
+    any_case: bool = False  # its server matches those names in any case, as those written in Go do
     also_read: tuple[str, ...] = ()  # other fields that the model reads, such as an output schema
     continues: tuple[str, ...] = ()  # the path to the id of an earlier answer
     only_loads: Callable[[Json], bool] | None = None  # whether a body asks for no output at all
@@ -42,10 +42,6 @@ class Dialect:
         if type(turns) is list and turns:
             return type(turns[0]) is dict
         return type(turns) is self.bare_turn or any(map(body.get, self.instead))
-
-    @cached_property
-    def folded_frames(self) -> frozenset[str]:
-        return frozenset(name.casefold() for name in self.frames)
 
 
 @frozen(eq=False)

@@ -54,7 +54,9 @@ _LOADING = frozenset(("model", "keep_alive", "options", "stream"))
 
 
 def _only_loads(body: Json) -> bool:
-    return bool(body.get("model")) and all(key in _LOADING for key, value in body.items() if value)
+    if body.get("messages") or not body.get("model"):
+        return False
+    return all(key in _LOADING for key, value in body.items() if value)
 
 
 # What a request asks for
@@ -147,6 +149,7 @@ GENERATE = Dialect(
     turns="prompt",
     bare_turn=str,
     frames=("system", "template"),
+    any_case=True,
     also_read=("suffix",),
     continues=("context",),
     only_loads=_only_loads,

@@ -71,7 +71,7 @@ def read_record(file: BinaryIO, name: str, errors: list[str]) -> Iterator[Exchan
         if refused <= ERRORS_SHOWN:
             errors.append(f"{name}, line {number}: {cause}")
 
-    for number, line in read_lines(file, refuse):
+    for number, line, written in read_lines(file, refuse):
         if type(line) is not dict or type(path := line.get("path")) is not str:
             refuse(number, 'expected an object with a "path" string and a "body"')
         elif len(path) > PATH_LIMIT:
@@ -81,6 +81,6 @@ def read_record(file: BinaryIO, name: str, errors: list[str]) -> Iterator[Exchan
         else:
             # A file may have lost a body. A request that only reads or deletes never had one.
             logged = body is not None or line.get("method") not in ("GET", "DELETE")
-            yield Exchange(number, path, body, line.get("answer_id"), logged)
+            yield Exchange(number, path, body, line.get("answer_id"), logged, written)
     if refused > ERRORS_SHOWN:
         errors.append(f"{name}: {refused - ERRORS_SHOWN} more lines could not be read")
