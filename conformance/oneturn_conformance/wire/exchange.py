@@ -1,10 +1,9 @@
 """One request and its answer, whether it came over a socket or from a file."""
 
 import re
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from attrs import frozen
+from attrs import define, frozen
 
 from oneturn_conformance.core.spec import Json
 
@@ -19,7 +18,8 @@ class Response:
     headers: tuple[tuple[str, str], ...] = ()
 
 
-class Exchange(NamedTuple):  # a tuple, since `lint` makes one for each line
+@define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
+class Exchange:
     number: int  # its place in the run, which is also its line in a record
     path: str
     body: Json  # for an upload, its text

@@ -12,7 +12,9 @@ Each request is counted as one of five kinds:
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from attrs import define
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
@@ -46,7 +48,8 @@ _WORDS: dict[Kind, str] = {
 }
 
 
-class Ruling(NamedTuple):
+@define
+class Ruling:
     kind: Kind
     carried: Sequence[str] = ()  # the markers in the request
     findings: Sequence[Finding] = ()

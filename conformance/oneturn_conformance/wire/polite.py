@@ -16,7 +16,7 @@ from oneturn_conformance.wire.model.plain import Plain
 from oneturn_conformance.wire.model.script import Script, read_script
 from oneturn_conformance.wire.providers import redirect
 from oneturn_conformance.wire.session import Session
-from oneturn_conformance.wire.sources.record import Recorder
+from oneturn_conformance.wire.sources.recorder import Recorder
 from oneturn_conformance.wire.sources.relay import announce
 from oneturn_conformance.wire.sources.server import Server
 

@@ -43,13 +43,11 @@ class Session:
         self.number += 1
         endpoint = find_endpoint(exchange.path)
         answer_id = endpoint.name_answer(self.number) if isinstance(endpoint, Dialect) else None
-        exchange = exchange._replace(
-            number=self.number, answer_id=read_answer_id(exchange.query) or answer_id
-        )
+        exchange = evolve(exchange, number=self.number, answer_id=read_answer_id(exchange.query) or answer_id)
         ruling = self.judge.see(exchange)
         response = self._answer(exchange, ruling)
         for observer in self.observers:
-            observer(exchange._replace(response=response), ruling)
+            observer(evolve(exchange, response=response), ruling)
         return response
 
     def _answer(self, exchange: Exchange, ruling: Ruling) -> Response:

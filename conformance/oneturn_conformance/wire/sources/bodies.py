@@ -3,6 +3,8 @@
 import re
 import zlib
 
+from attrs import evolve
+
 from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange, clean_path
 from oneturn_conformance.wire.providers import find_endpoint
 from oneturn_conformance.wire.providers.base import Dialect
@@ -22,20 +24,20 @@ def read_request(method: str, target: str, host: str, encoding: str, content: by
     if len(exchange.path) > PATH_LIMIT:
         return unreadable(target, "the path is too long")
     if not content and method in _READING:
-        return exchange._replace(only_reads=True)
+        return evolve(exchange, only_reads=True)
     try:
         content = _decompress(content, encoding)
     except Unreadable as error:
         return unreadable(target, str(error))
     try:
-        return exchange._replace(body=parse(content, room=1))  # a record nests it one level deeper
+        return evolve(exchange, body=parse(content, room=1))  # a record nests it one level deeper
     except Unreadable as error:
         endpoint = find_endpoint(exchange.path)
         if isinstance(endpoint, Dialect) or (endpoint and endpoint.kind == "listing" and content):
             return unreadable(target, str(error))
         # An upload is searched as text, since it may be stored with a marker in it.
         is_upload = endpoint and endpoint.kind == "storage"
-        return exchange._replace(body=_keep_legible(content) if is_upload else None)
+        return evolve(exchange, body=_keep_legible(content) if is_upload else None)
 
 
 def _keep_legible(content: bytes) -> str:
