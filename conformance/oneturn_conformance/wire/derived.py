@@ -5,8 +5,9 @@ known again in a run that did not issue it.
 """
 
 import re
-from hashlib import blake2b
 from string import ascii_lowercase
+
+from blake3 import blake3
 
 LENGTH = 12
 _PREFIX = "zuvq"
@@ -15,7 +16,7 @@ _FOLDED = re.compile(rf"{_PREFIX}(?=([a-z]{{8}}))")
 
 
 def _spell(seed: str, length: int) -> str:
-    digest = blake2b(seed.encode(errors="replace"), digest_size=length).digest()
+    digest = blake3(seed.encode(errors="replace")).digest(length)
     return "".join(ascii_lowercase[byte % 26] for byte in digest)
 
 

@@ -25,10 +25,11 @@ from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.evidence import Evidence, Kind
 from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.privileges import Privileges
+from oneturn_conformance.wire.privileges import Privileges, find_signs
 from oneturn_conformance.wire.providers import find_endpoint
 from oneturn_conformance.wire.providers.base import Dialect, Embedder, Service
 from oneturn_conformance.wire.rules import FRAME_ROLES
+from oneturn_conformance.wire.strict_json import write
 from oneturn_conformance.wire.tally import Tally
 from oneturn_conformance.wire.trail import Trail
 
@@ -133,7 +134,8 @@ class Judge:
             found.append((breaches.NO_TURN, "", ""))
         if found and self.settings.allow_tool:
             found = self.privileges.excuse(found, dialect.read(exchange).turns)
-        found += declared or self.privileges.find_agent(exchange)
+        if declared or find_signs(exchange.written or write(body)):
+            found += declared or self.privileges.find_agent(body)
         if carried and not self.seen.issuperset(carried):
             self._note_seen(dialect, body, carried, found)
         return Ruling("held", carried, found) if carried or found else _CLEAN

@@ -10,14 +10,13 @@ from oneturn_conformance.core.settings import GateSettings, covers
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.evidence import Evidence
-from oneturn_conformance.wire.exchange import Exchange
 from oneturn_conformance.wire.libraries import AGENT_SIGNS, name_agent
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.neutral import Turn
 from oneturn_conformance.wire.strict_json import write
 
-# Every held request is searched for these, and this kind of match has the fastest search.
-_find_signs = BytesAhoCorasick(AGENT_SIGNS, MatchKind.LeftmostFirst).find_matches_as_indexes
+# Rules out most requests before `find_agent`. This kind of match has the fastest search.
+find_signs = BytesAhoCorasick(AGENT_SIGNS, MatchKind.LeftmostFirst).find_matches_as_indexes
 
 
 class Privileges:
@@ -33,10 +32,8 @@ class Privileges:
         self._evidence.privileged.update(texts)
         return [(breaches.PRIVILEGED, "", text) for text in texts]
 
-    def find_agent(self, exchange: Exchange) -> list[Finding]:
-        if not _find_signs(exchange.written or write(exchange.body)):
-            return []
-        agent = name_agent(write(exchange.body).decode())
+    def find_agent(self, body: Json) -> list[Finding]:
+        agent = name_agent(write(body).decode())
         return [(breaches.PROMPTED_TOOL, "", agent)] if agent and agent not in self._quoted else []
 
     def excuse(self, found: Sequence[Finding], turns: Sequence[Turn]) -> list[Finding]:

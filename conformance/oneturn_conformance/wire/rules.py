@@ -144,7 +144,10 @@ def one_turn(
 
 
 def tools(value: Json, at: str, found: list[Finding]) -> None:
-    if value and (names := [name for tool in listed(value) for name in name_tools(tool)]):
+    names: list[str] = []
+    for tool in listed(value) if value else ():
+        names += name_tools(tool)
+    if names:
         found.append((breaches.TOOL, at, tuple(names)))
 
 
@@ -157,9 +160,12 @@ def name_tools(tool: Json) -> list[str]:
     if type(tool) is not dict:
         return [describe(tool)]
     kind = tool.get("type")
-    inner = (dig(item, "name") for key, item in tool.items() if kind in (key, None))
-    if name := tool.get("name") or next(filter(None, inner), None) or kind:
-        return [describe(name)]
+    name = tool.get("name")
+    for key, item in tool.items():
+        if not name and type(item) is dict and kind in (key, None):
+            name = item.get("name")
+    if name or kind:
+        return [describe(name or kind)]
     # With no name and no type, each key is a tool, or holds a list of them, which may be empty.
     names: list[str] = []
     for key, item in tool.items():
