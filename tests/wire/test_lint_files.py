@@ -4,6 +4,7 @@ import tracemalloc
 from codecs import BOM_UTF8
 from io import BytesIO
 
+import jiter
 import pytest
 
 from oneturn_conformance.core.settings import WireSettings
@@ -155,6 +156,8 @@ def test_memory_does_not_grow_with_the_file():
         try:
             for exchange in read_record(file, "", []):
                 judge.see(exchange)
+                if exchange.number % 50 == 0:
+                    jiter.cache_clear()  # of short strings. It has a limit, but one far above these sizes.
             assert judge.counts["held"] == count
             return tracemalloc.get_traced_memory()[1]
         finally:
