@@ -143,7 +143,7 @@ def test_an_async_client_is_refused(dialect):
 def test_the_client_passes_the_wire_gate_after_a_bad_answer(oneturn, dialect, tmp_path):
     once = f'"$0" "$1" --dialect {dialect} --model m --base-url "${dialect.upper()}_BASE_URL"'
     flags = ["--strict", "--bad-first", "--record", "sent.jsonl"]
-    ran = oneturn("wire", *flags, "--", "sh", "-ec", f"{once}; {once}", sys.executable, EXAMPLE)
+    ran = oneturn("wire", *flags, "--", "sh", "-ec", f"{once}; {once}", sys.executable, EXAMPLE, apart=True)
     assert ran.code == 0, ran.text
     assert ran.text.index("No prediction") < ran.text.index("Prediction, for")
     first, second = (tmp_path / "sent.jsonl").read_text().splitlines()
