@@ -6,7 +6,7 @@ from typing import Any
 from attrs import asdict
 
 import oneturn
-from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Request, Schema
+from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Reply, Request, Schema
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.spec import Json
 
@@ -45,7 +45,22 @@ def run_prediction(reply: Json, **given: Json) -> Json:
         return Answer(reply["answer"], reply["cost"])
 
     outcome = oneturn.predict(model, Pass("stand-in", 1024), **values(given))
-    return {"calls": calls, "prediction": _outcome(outcome) | {"cost": outcome.cost} if outcome else None}
+    return {"calls": calls, "prediction": _priced(outcome)}
+
+
+def run_on_reply(reply: Json, **given: Json) -> Json:
+    said = Reply(reply["text"], reply["stop"], reply["cost"])
+    return _priced(oneturn.predict(lambda *_: said, Pass("stand-in", 1024), **values(given)))
+
+
+def _null_if_unusable(operation: Callable[..., Json]) -> Callable[..., Json]:
+    def answer(**given: Json) -> Json:
+        try:
+            return operation(**given)
+        except ValueError:  # HANDOFF-2
+            return None
+
+    return answer
 
 
 def values(given: dict[str, Json]) -> dict[str, Any]:
@@ -66,6 +81,10 @@ def _outcome(outcome: Prediction | NoPrediction) -> Json:
     }
 
 
+def _priced(outcome: Prediction | NoPrediction) -> Json:
+    return _outcome(outcome) | {"cost": outcome.cost} if outcome else None
+
+
 OPERATIONS: dict[str, Callable[..., Json]] = {
     "hello": hello,
     "pass.ask": ask,
@@ -78,4 +97,8 @@ OPERATIONS: dict[str, Callable[..., Json]] = {
     "predict.run": run_prediction,
     "timeout.read": oneturn.read_timeout,
     "reply.read": lambda **given: _outcome(oneturn.read_reply(**given)),
+    "handoff.narrow": _null_if_unusable(oneturn.narrow),
+    "handoff.places": _null_if_unusable(oneturn.open_places),
+    "reply.unwrap": oneturn.unwrap,
+    "predict.reply": run_on_reply,
 }

@@ -25,9 +25,8 @@ def answer_schema(*, judging: bool, graded: bool) -> Schema:
     arrays = {"moves": {"type": "string"}, "applies": _closed(applied)}
     if judging:
         verdict = {"type": "string", "enum": list(_VERDICTS)}
-        arrays["resolved"] = _closed(
-            {"id": {"type": "string"}, "verdict": verdict, "avoids_consequence": {"type": "boolean"}}
-        )
+        judged = {"id": {"type": "string"}, "verdict": verdict, "avoids_consequence": {"type": "boolean"}}
+        arrays["resolved"] = _closed(judged)
     return _closed({name: {"type": "array", "items": items} for name, items in arrays.items()})
 
 
@@ -53,10 +52,9 @@ def parse_answer(text: str, lessons: Iterable[str], pending: Iterable[str] = ())
 def read_answer(answer: object, lessons: Iterable[str], pending: Iterable[str]) -> Prediction | NoPrediction:
     if not isinstance(answer, dict) or not isinstance(answer.get("applies"), list):
         return NoPrediction(Reason.NO_APPLIES)
-    return Prediction(
-        tuple(_applies(answer["applies"], set(lessons))),
-        tuple(_resolved(answer.get("resolved"), set(pending))),
-    )
+    applies = tuple(_applies(answer["applies"], set(lessons)))
+    resolved = tuple(_resolved(answer.get("resolved"), set(pending)))
+    return Prediction(applies, resolved, dropped=len(answer["applies"]) - len(applies))
 
 
 def _entries(array: object) -> Iterator[tuple[str, dict[str, object]]]:

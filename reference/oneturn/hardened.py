@@ -41,11 +41,6 @@ def harden_lesson(lesson: Lesson) -> Lesson:
 
 def harden_pending(item: Pending) -> Pending:
     """HARD-2 and HARD-5."""
-    withheld = item.stripped or item.channel == "placebo"
-    return evolve(
-        item,
-        lesson=harden_lesson(item.lesson),
-        before=_quote(item.before),
-        after=_quote(item.after),
-        declared=None if withheld else item.declared,
-    )
+    lesson, before, after = harden_lesson(item.lesson), _quote(item.before), _quote(item.after)
+    declared = None if item.stripped or item.channel == "placebo" else item.declared
+    return evolve(item, lesson=lesson, before=before, after=after, declared=declared)

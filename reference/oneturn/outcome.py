@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal, final
 
-from attrs import frozen
+from attrs import field, frozen
 
 from oneturn._value import Sealed
 
@@ -41,6 +41,7 @@ class Prediction(Sealed):
     applies: tuple[Applied, ...]
     resolved: tuple[Judged, ...]
     cost: float = 0.0
+    dropped: int = field(default=0, eq=False)  # how many elements of the answer's `applies` were skipped
 
 
 class Reason(StrEnum):

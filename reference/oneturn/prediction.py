@@ -17,6 +17,7 @@ from oneturn.outcome import NoPrediction, Prediction, Reason
 from oneturn.prompt import build_prompt
 from oneturn.quarantine import Pass, Request
 from oneturn.reply import Stop, read_reply
+from oneturn.unwrapping import unwrap
 from oneturn.wording import WORDING, Layout, Wording
 
 TIMEOUT_SETTING = "BORG_PREDICT_TIMEOUT_S"
@@ -36,11 +37,12 @@ class Answer(Sealed):
 @final
 @frozen
 class Reply(Sealed):
-    """A model's free text, to be read by the rules of the `reply` profile."""
+    """A model's free text, to be read by the profiles `unwrap` and `reply`."""
 
     text: str = field(validator=instance_of(str))
     stop: Stop
     cost: float | None = None
+    detail: str = field(default="", eq=False)  # the server's own words, if the model did not finish
 
 
 # To fail, a model function raises. It also keeps the deadline, since only I/O can.
@@ -69,14 +71,18 @@ def predict(
         said: object = model(request, schema)  # PREDICT-1
     except Exception as error:  # PREDICT-3
         reason = Reason.TIMED_OUT if isinstance(error, TimeoutError) else Reason.MODEL_FAILED
-        return NoPrediction(reason, f"{type(error).__name__}: {error}")
+        notes = map(str, getattr(error, "__notes__", ()))
+        return NoPrediction(reason, " ".join([f"{type(error).__name__}: {error}", *notes]))
     ids = [lesson.id for lesson in lessons], [item.lesson.id for item in pending]
     if isinstance(said, Answer):
         outcome = parse_answer(said.text, *ids)
     elif isinstance(said, Reply):
+        if (text := unwrap(said.text)) is None and said.stop == "end":  # UNWRAP-5
+            return NoPrediction(Reason.CUT_OFF, "no final text can be told from the reasoning")
         # Both as shown and as given: a model may quote a planted object with or without hardening's marks.
         untrusted = prompt + _given(work, lessons, pending)
-        outcome = read_reply(said.text, *ids, stop=said.stop, untrusted=untrusted)
+        outcome = read_reply(text or "", *ids, stop=said.stop, untrusted=untrusted)
+        outcome = outcome or evolve(outcome, detail=said.detail or outcome.detail)
     else:
         return NoPrediction(Reason.MODEL_FAILED, f"expected an Answer or a Reply, got {type(said).__name__}")
     return outcome and evolve(outcome, cost=said.cost or 0.0)  # PREDICT-2

@@ -17,7 +17,7 @@ Stop = Literal["end", "length", "refusal", "tool_call"]
 _BAD_STOPS = {"length": Reason.CUT_OFF, "refusal": Reason.REFUSED, "tool_call": Reason.TOOL_CALL}
 # ASCII, or the Kelvin sign would match "k".
 _REASONING = re.compile(rf"{WHITE_SPACE}*<think>(.*?</think>)?", re.IGNORECASE | re.ASCII | re.DOTALL)
-_OPENING = re.compile(rf'\{{{WHITE_SPACE}*"')
+OPENING = re.compile(rf'\{{{WHITE_SPACE}*"')
 
 
 class _DuplicateKey(ValueError):
@@ -35,7 +35,7 @@ def _number(literal: str) -> float:
     return int(number) if number.is_integer() else number  # REPLY-5
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=refuse_constant)
+DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=refuse_constant)
 
 
 def read_reply(
@@ -49,15 +49,15 @@ def read_reply(
         if not reasoning[1]:
             return NoPrediction(Reason.CUT_OFF, "the reasoning block is never closed")
         text = text[reasoning.end() :]
-    if not (opening := _OPENING.search(text)):  # REPLY-3
+    if not (opening := OPENING.search(text)):  # REPLY-3
         return NoPrediction(Reason.NOT_JSON, "no object opens")
     try:
-        answer, end = _DECODER.raw_decode(text, opening.start())
+        answer, end = DECODER.raw_decode(text, opening.start())
     except _DuplicateKey:
         return NoPrediction(Reason.AMBIGUOUS, "an object repeats a key")
     except (ValueError, RecursionError) as error:
         return NoPrediction(Reason.NOT_JSON, str(error))
-    if _OPENING.search(text, end):
+    if OPENING.search(text, end):
         return NoPrediction(Reason.AMBIGUOUS, "a second object opens")
     if SPACES.sub("", text[opening.start() : end]) in SPACES.sub("", untrusted):  # REPLY-4
         return NoPrediction(Reason.ECHO, "the object stands in the untrusted text")

@@ -11,7 +11,7 @@ from attrs import frozen
 Json: TypeAlias = Any
 
 VERSION = "1.1.0"
-PROFILES = ("pass", "consequence", "reply", "hardened")  # what an implementation can claim
+PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap")  # what an adapter can claim
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 
 # A wheel carries the two folders under data/; a checkout has them at its top.

@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.answers import answers, replies, timeouts
 from oneturn_conformance.strategies.prompts import checkpoints, lessons, passes, pending_lists
+from oneturn_conformance.strategies.schemas import narrowings, schemas
 from oneturn_conformance.strategies.texts import clips, id_pools, texts
+from oneturn_conformance.strategies.wrappers import raw_predictions, raw_texts
 
-__all__ = ["answers", "id_pools", "inputs", "lessons", "pending_lists", "texts"]
+__all__ = ["answers", "id_pools", "inputs", "lessons", "pending_lists", "raw_texts", "schemas", "texts"]
 
 # Some implementations hand the prompt to a program as one argument, and Linux allows 128 KiB.
 _CALL_BYTES = 100_000
@@ -41,6 +43,10 @@ def inputs(op: str, *, strict: bool = False, hardened: bool = False) -> st.Searc
         "answer.parse": _parses(strict),
         "timeout.read": st.fixed_dictionaries({"value": timeouts(strict)}),
         "reply.read": replies(),
+        "handoff.narrow": narrowings(),
+        "handoff.places": st.fixed_dictionaries({"schema": schemas()}),
+        "reply.unwrap": st.fixed_dictionaries({"text": raw_texts()}),
+        "predict.reply": raw_predictions(),
     }
     if hardened or op not in plain:
         raise ValueError(f"there is no {'hardened ' * hardened}operation {op!r}")

@@ -9,7 +9,7 @@ from attrs import frozen
 class Profile:
     # Each operation that `fuzz` tries, and how the IDs begin of the requirements that a difference may break.
     operations: Mapping[str, tuple[str, ...]]
-    needs: str = ""  # a profile that must be claimed with it
+    needs: tuple[str, ...] = ()  # the profiles that must be claimed with it
     worded: bool = False  # its adapter declares a wording
 
 
@@ -36,6 +36,11 @@ PROFILES = {
             "prompt.build": ("HARD-1", "HARD-3", "HARD-4"),
             "predict.run": ("HARD-1", "HARD-4"),
         },
-        needs="consequence",
+        needs=("consequence",),
+    ),
+    "handoff": Profile({"handoff.places": ("HANDOFF-2", "HANDOFF-3"), "handoff.narrow": ("HANDOFF",)}),
+    "unwrap": Profile(
+        {"reply.unwrap": ("UNWRAP-1", "UNWRAP-2", "UNWRAP-3", "UNWRAP-4"), "predict.reply": ("UNWRAP-5",)},
+        needs=("consequence", "reply"),
     ),
 }

@@ -170,8 +170,8 @@ def _read_hello(output: Json) -> Hello:
     if not (known := tuple(name for name in PROFILES if name in claimed)):
         raise refuse(f"at least one of the profiles {', '.join(PROFILES)}")
     for name in known:
-        if PROFILES[name].needs not in ("", *known):
-            raise refuse(f"the profile {PROFILES[name].needs} if it claims {name}")
+        if missing := [need for need in PROFILES[name].needs if need not in known]:
+            raise refuse(f"the profile {missing[0]} if it claims {name}")
     wording = {}
     if any(PROFILES[name].worded for name in known):
         given = output.get("wording")

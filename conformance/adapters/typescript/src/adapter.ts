@@ -4,8 +4,8 @@ import * as oneturn from "./index.js";
 const operations: Record<string, (input: never) => unknown> = {
   hello: () => ({
     name: "oneturn-typescript",
-    version: "1.0.0",
-    profiles: ["pass", "consequence", "reply", "hardened"],
+    version: "1.1.0",
+    profiles: ["pass", "consequence", "reply", "hardened", "handoff", "unwrap"],
     wording: oneturn.WORDING,
   }),
   "pass.ask": (input: oneturn.PassSettings & { questions: string[] }) =>
@@ -30,7 +30,22 @@ const operations: Record<string, (input: never) => unknown> = {
   "timeout.read": (input: { value: string | null }) => oneturn.readTimeout(input.value),
   "reply.read": (input: oneturn.Reply & oneturn.KnownIds & { untrusted: string }) =>
     oneturn.readReply(input, input.untrusted, input),
+  "handoff.narrow": (input: { schema: object; answer: string }) =>
+    nullIfUnusable(() => oneturn.narrow(input.schema, input.answer)),
+  "handoff.places": (input: { schema: object }) => nullIfUnusable(() => oneturn.openPlaces(input.schema)),
+  "reply.unwrap": (input: { text: string }) => oneturn.unwrap(input.text),
+  "predict.reply": (input: oneturn.PromptInput & { reply: oneturn.Said }) =>
+    oneturn.predict(input, async () => input.reply, oneturn.readTimeout(null)),
 };
+
+function nullIfUnusable(operation: () => unknown): unknown {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof oneturn.UnusableSchema) return null;
+    throw error;
+  }
+}
 
 async function answer(line: string): Promise<object> {
   const { id, op, input } = JSON.parse(line) as { id: unknown; op: string; input: never };

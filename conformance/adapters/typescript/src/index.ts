@@ -1,10 +1,13 @@
 export { type Answer, type Applied, type Judged, type KnownIds, answerSchema, parseAnswer } from "./answer.js";
+export * from "./handoff.js";
 export { hardenItem } from "./hardened.js";
 export * from "./judge.js";
 export type * from "./lessons.js";
 export * from "./pass.js";
+export { UnusableSchema, openPlaces } from "./places.js";
 export * from "./prediction.js";
 export * from "./prompt.js";
-export * from "./reply.js";
+export { type Reply, readReply, untrustedText } from "./reply.js";
 export { clip } from "./text.js";
+export * from "./unwrap.js";
 export { type Template, WORDING, templateHash } from "./wording.js";

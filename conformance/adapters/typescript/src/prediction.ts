@@ -1,6 +1,8 @@
-import { type Answer, answerSchema, parseAnswer } from "./answer.js";
+import { type Answer, type KnownIds, answerSchema, parseAnswer } from "./answer.js";
 import type { JsonObject } from "./json.js";
 import { type PromptInput, buildPrompt } from "./prompt.js";
+import { type Reply, readReply, untrustedText } from "./reply.js";
+import { unwrap } from "./unwrap.js";
 
 export interface Prediction extends Answer {
   readonly cost: number;
@@ -11,8 +13,11 @@ export interface Call {
   readonly schema: JsonObject;
 }
 
+/** JSON text and nothing else as `answer`, or a model's raw text and its stop. */
+export type Said = ({ answer: string } | Reply) & { cost?: number | null };
+
 /** Makes one call, which belongs in a quarantined pass. The signal aborts at the deadline. */
-export type Model = (call: Call, signal: AbortSignal) => Promise<{ answer: string; cost?: number | null }>;
+export type Model = (call: Call, signal: AbortSignal) => Promise<Said>;
 
 // `setTimeout` fires at once when given more than this, which is about 25 days.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -20,6 +25,12 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** TIMEOUT-1 and TIMEOUT-2 */
 export const readTimeout = (setting: string | null | undefined): number =>
   setting && /^\+?[0-9]+$/.test(setting) && BigInt(setting) < 2n ** 64n ? Number(setting) : 45;
+
+/** UNWRAP-5 */
+function readRaw(reply: Reply, untrusted: string, ids: KnownIds): Answer | null {
+  const text = unwrap(reply.text);
+  return text === null ? null : readReply({ text, stop: reply.stop }, untrusted, ids);
+}
 
 /** PREDICT-1 to PREDICT-3. Null is no prediction: the model failed, was late or gave no answer. */
 export async function predict(
@@ -39,7 +50,7 @@ export async function predict(
     const reply = await Promise.race([late, model(call, deadline.signal)]);
     // A late reply can beat the timer: with a deadline of 0, or from a model that blocks the event loop.
     if (performance.now() >= due) return null;
-    const answer = parseAnswer(reply.answer, ids);
+    const answer = "answer" in reply ? parseAnswer(reply.answer, ids) : readRaw(reply, untrustedText(call.prompt, input), ids);
     return answer && { ...answer, cost: reply.cost ?? 0 };
   } catch {
     return null;

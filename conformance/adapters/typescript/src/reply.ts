@@ -11,7 +11,7 @@ export interface Reply {
 // No `u` flag: with it, `i` would match the Kelvin sign as a `k`.
 const THINK_START = new RegExp(`^${SPACE}*<think>`, "i");
 const THINK_END = /<\/think>/i;
-const OBJECT_OPENS = new RegExp(`\\{${SPACE}*"`);
+export const OBJECT_OPENS = new RegExp(`\\{${SPACE}*"`);
 
 /** REPLY-2. A block that is never closed leaves nothing. */
 function dropReasoning(text: string): string {

@@ -1,0 +1,78 @@
+import { type JsonObject, isObject, objectAt, parseJson } from "./json.js";
+import { type Form, Places, type Typed } from "./places.js";
+
+const DEPTH_LIMIT = 64;
+
+/** Null if the value does not fit. */
+type Fit = { readonly size: number; readonly value: unknown } | null;
+
+/** HANDOFF-5 */
+function equal(choice: unknown, value: unknown): boolean {
+  if (typeof choice !== "object" || typeof value !== "object" || !choice || !value) return choice === value;
+  const entries = Object.entries(choice);
+  if (Array.isArray(choice) !== Array.isArray(value) || entries.length !== Object.keys(value).length) return false;
+  return entries.every(([key, part]) => Object.hasOwn(value, key) && equal(part, (value as JsonObject)[key]));
+}
+
+/** HANDOFF-6 */
+function scalarFits({ types, keywords }: Typed, value: unknown): boolean {
+  if (typeof value !== "number") return types.includes(value === null ? "null" : typeof value);
+  if (!types.includes("number") && !(types.includes("integer") && Number.isInteger(value))) return false;
+  const bounds = keywords as Partial<Record<string, number>>;
+  const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity } = bounds;
+  const within = value >= minimum && value <= maximum && value > exclusiveMinimum && value < exclusiveMaximum;
+  return within && Math.abs(value) < 2 ** 53;
+}
+
+const sizeOf = (parts: readonly Fit[]): number => parts.reduce((sum, part) => sum + part!.size, 1);
+
+/** The closed values of an answer, or null if it does not fit. Every string in them is the schema's own (HANDOFF-1). */
+export function narrow(schema: object, answer: string): JsonObject | null {
+  const places = new Places(schema);
+  const known = new Map<object, Map<string, Fit>>();
+
+  /** HANDOFF-9 */
+  function fitPlace(pointer: string, value: unknown, depth: number): Fit {
+    if (depth > DEPTH_LIMIT) return null;
+    let results = new Map<string, Fit>();
+    if (typeof value === "object" && value !== null) known.set(value, (results = known.get(value) ?? results));
+    if (!results.has(pointer)) {
+      const fits = places.forms(pointer).map((form) => fitForm(form, value, depth));
+      results.set(pointer, fits.reduce((best, fit) => ((fit?.size ?? 0) > (best?.size ?? 0) ? fit : best), null));
+    }
+    return results.get(pointer)!;
+  }
+
+  function fitForm(form: Form, value: unknown, depth: number): Fit {
+    if (form.kind === "choice") {
+      const at = form.values.findIndex((choice) => equal(choice, value));
+      return at < 0 ? null : { size: 1, value: form.values[at] };
+    }
+    if (Array.isArray(value)) return form.types.includes("array") ? fitArray(form, value, depth) : null;
+    if (isObject(value)) return form.types.includes("object") ? fitObject(form, value, depth) : null;
+    return scalarFits(form, value) ? { size: 1, value } : null;
+  }
+
+  /** HANDOFF-7. `fromEntries` makes `__proto__` a member like any other. */
+  function fitObject(form: Typed, value: JsonObject, depth: number): Fit {
+    const closed = [...form.members].filter(([, pointer]) => !places.open.has(pointer));
+    const required = new Set(form.keywords.required as unknown[] | undefined);
+    if (closed.some(([name]) => required.has(name) && !Object.hasOwn(value, name))) return null;
+    const given = closed.filter(([name]) => Object.hasOwn(value, name));
+    const parts = given.map(([name, pointer]) => fitPlace(pointer, value[name], depth + 1));
+    if (parts.includes(null)) return null;
+    return { size: sizeOf(parts), value: Object.fromEntries(given.map(([name], i) => [name, parts[i]!.value])) };
+  }
+
+  /** HANDOFF-8. Without a rest place, `maxItems` has refused every item past the leading ones. */
+  function fitArray(form: Typed, value: unknown[], depth: number): Fit {
+    const { minItems = 0, maxItems = Infinity } = form.keywords as Partial<Record<string, number>>;
+    if (value.length < minItems || value.length > maxItems) return null;
+    const parts = value.map((item, i) => fitPlace(form.leading[i] ?? form.rest!, item, depth + 1));
+    return parts.includes(null) ? null : { size: sizeOf(parts), value: parts.map((part) => part!.value) };
+  }
+
+  // HANDOFF-4: the first test is of the whole text, and the second finds a repeated key.
+  const object = isObject(parseJson(answer)) ? objectAt(answer, answer.indexOf("{")) : null;
+  return object && ((fitPlace("#", object.value, 0)?.value ?? null) as JsonObject | null);
+}
