@@ -1,7 +1,6 @@
 """What a privileged call may be told of a quarantined answer (spec/handoff.md)."""
 
 import json
-from collections import defaultdict
 from operator import ge, gt, le, lt
 from typing import Any, cast
 
@@ -18,12 +17,14 @@ _TYPES: dict[str, list[type]] = {"null": [type(None)], "boolean": [bool], "integ
 _TYPES |= {"number": [int, float], "object": [dict], "array": [list]}
 _SHAPES = dict.fromkeys([*_BOUNDS, "minItems", "maxItems"], "number") | {"properties": "object"}
 _SHAPES |= dict.fromkeys(["anyOf", "oneOf", "allOf", "enum", "required", "prefixItems"], "array")
-_EMPTY: Schema = {"type": [], "branches": [], "members": {}, "items": []}
+_EMPTY: Schema = {"type": [], "branches": [], "members": {}, "items": []}  # the form that nothing fits
 _spell = json.JSONEncoder(sort_keys=True).encode
 
 
 def narrow(schema: Schema, answer: str | Reply | None) -> dict[str, Any] | None:
     """The answer's closed values, or None if it does not fit. Each string is the schema's (HANDOFF-1)."""
+    if not isinstance(answer, str | Reply | None):
+        raise TypeError(f"'answer' must be JSON text or a Reply, and got a {type(answer).__name__}")
     closed, known = _read_places(schema)[0], dict[object, Fit]()
 
     def best(place: str, value: Any, depth: int) -> Fit:
@@ -56,7 +57,7 @@ def narrow(schema: Schema, answer: str | Reply | None) -> dict[str, Any] | None:
 
     text = (unwrap(answer.text) if answer.stop == "end" else None) if isinstance(answer, Reply) else answer
     try:
-        value = DECODER.decode("" if text is None else text)
+        value = DECODER.decode(text or "")
     except (ValueError, RecursionError):  # HANDOFF-4
         return None
     return cast("dict[str, Any] | None", best("#", value, 0)[1])
@@ -71,25 +72,25 @@ def _read_places(schema: Schema) -> tuple[dict[str, Schema], list[str]]:
     """The form of each closed place, by its pointer; and the pointers of the open members."""
     written = json.dumps(schema if isinstance(schema, dict) else None)  # so the result shares nothing with it
     found = [("#", json.loads(written, parse_float=DECODER.parse_float))]
-    for pointer, node in found:
+    for pointer, node in found:  # this loop and the next two go on through what they append
         found += [(child, node[key]) for key, child in _children(pointer, node).items()]
-    nodes, todo, forms, holders = dict(found), ["#"], dict[str, Schema](), defaultdict(list)
+    nodes, todo, forms, holders = dict(found), ["#"], dict[str, Schema](), dict[str, list[str]]()
     for place in (each for each in todo if each not in forms):
         forms[place] = form = _read_form(place, nodes.get(place)) or _EMPTY | {"open": True}
         todo += [*form["branches"], *form["items"], *form["members"].values()]
         for inner in form["branches"] + form["items"]:
-            holders[inner].append(place)
+            holders.setdefault(inner, []).append(place)
     members = {place for form in forms.values() for place in form["members"].values()}
     for place in (opened := [place for place, form in forms.items() if "open" in form]):
         opened += holders.pop(place, [])  # a union or an array of something open is open
         forms.pop(place, None)
     if "#" not in forms or {name for form in _forms(forms, "#") for name in form["type"]} != {"object"}:
-        raise ValueError("HANDOFF-2: 'schema' must be the JSON Schema of an object with `properties`")
+        raise ValueError("HANDOFF-2: 'schema' must be a dict, the JSON Schema of an object with `properties`")
     return forms, sorted(members - forms.keys())
 
 
 def _read_form(place: str, node: Any) -> Schema | None:
-    """None if it is open. The last of `items` serves for all later items."""
+    """The table of kinds, row by row. None is an unknown place. The last of `items` is the rest place."""
     if not isinstance(node, dict):
         return _EMPTY if node is False else None
     read = {name: node[name] for name in (*_SHAPES, "$ref", "const", "items") if name in node}

@@ -63,7 +63,6 @@ def template_hash(
     layout: Layout = "shortlist", *, graded: bool = True, hardened: bool = False, wording: Wording = WORDING
 ) -> str:
     """WORDING-2 and HARD-6: store it with each result, and compare results only under equal hashes."""
-    parts = ["borg-prompt-v1", instructions(layout, graded, wording), wording.judge]
-    if hardened:
-        parts.append("hardened-v1")
+    mark = ["hardened-v1"] if hardened else []
+    parts = ["borg-prompt-v1", instructions(layout, graded, wording), wording.judge, *mark]
     return blake3("\0".join(parts).encode()).hexdigest()[:12]

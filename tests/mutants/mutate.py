@@ -4,28 +4,41 @@ mutmut's own runner is not used, since it skips constants and decorated classes,
 specified behaviour is. Fails on a survivor that survivors.toml does not explain, and on a stale entry there.
 """
 
+import importlib
+import json
 import os
-import shutil
+import resource
 import sys
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from importlib.machinery import FileFinder, SourceFileLoader
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from types import CodeType
 
 import libcst as cst
 from attrs import frozen
 from mutmut.mutation.mutators import mutation_operators
 
+import oneturn
+from oneturn_conformance.cli import adapter
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.suite import corpus
 from oneturn_conformance.suite.checker import Checker
-from oneturn_conformance.suite.process import Fault
-from oneturn_conformance.suite.protocol import Adapter
+from oneturn_conformance.suite.protocol import Adapter, Declined, Hello, read_hello
 
 HERE = Path(__file__).parent
-REFERENCE = HERE.parent.parent / "reference" / "oneturn"
-NOT_MUTATED = ("clients.py", "__init__.py")  # I/O that no operation reaches, and a list of exports
+REFERENCE = Path(oneturn.__file__).parent  # its package `clients` is I/O that no operation reaches
+FATES = ("survived", "did not start", "killed")
+CPU_SECONDS = 8  # many times what the whole corpus takes
+# The cases that are likeliest to kill a module's mutants run first.
+FIRST_PROFILE = {
+    "handoff.py": "handoff",
+    "unwrapping.py": "unwrap",
+    "reply.py": "reply",
+    "hardened.py": "hardened",
+}
 
 
 @frozen
@@ -61,38 +74,76 @@ def change(before: str, after: str) -> str:
     return f"{' '.join(old[max(0, start - 2) : start])} <{short(old)} => {short(new)}>"
 
 
-def mutants() -> Iterator[Mutant]:
-    for path in sorted(REFERENCE.glob("*.py")):
-        if path.name not in NOT_MUTATED:
-            module = cst.parse_module(path.read_text(encoding="utf-8"))
-            for node in nodes(module):
-                for kind, _, operator in mutation_operators:
-                    for replacement in operator(node) if isinstance(node, kind) else ():
-                        source = cst.ensure_type(module.deep_replace(node, replacement), cst.Module).code
-                        yield Mutant(path.name, change(module.code, source), source)
+def mutants_of(path: Path) -> list[Mutant]:
+    module = cst.parse_module(path.read_text(encoding="utf-8"))
+    sources = [
+        cst.ensure_type(module.deep_replace(node, replacement), cst.Module).code
+        for node in nodes(module)
+        for kind, _, operator in mutation_operators
+        for replacement in (operator(node) if isinstance(node, kind) else ())
+    ]
+    original = module.code
+    return [Mutant(path.name, change(original, source), source) for source in sources]
+
+
+class Direct(Adapter):
+    """The reference's adapter on a mutant, called in this process: starting one takes longer than a run."""
+
+    def __init__(self, mutant: Mutant) -> None:
+        class Loader(SourceFileLoader):
+            def get_code(self, fullname: str) -> CodeType | None:
+                if Path(self.path) == REFERENCE / mutant.module:
+                    return compile(mutant.source, self.path, "exec")
+                return super().get_code(fullname)
+
+        # The checker keeps the true code, which it has imported already.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "oneturn"]:
+            del sys.modules[name]
+        sys.path_importer_cache[str(REFERENCE)] = FileFinder(str(REFERENCE), (Loader, [".py"]))
+        del sys.modules["oneturn_conformance.operations"]
+        self._answer = importlib.reload(adapter).answer
+
+    def greet(self) -> Hello:
+        return read_hello(self.call("hello", {"protocol": 1}))
+
+    def call(self, op: str, input: Json) -> Json:
+        answer = json.loads(json.dumps(self._answer(json.dumps({"id": 1, "op": op, "input": input}))))
+        if "output" not in answer:
+            raise Declined(answer)
+        return answer["output"]
+
+
+def judge(mutant: Mutant) -> str:
+    try:
+        checker = Checker(Direct(mutant), strict=True)
+    except Exception:
+        return "did not start"
+    first = FIRST_PROFILE.get(mutant.module)
+    cases = sorted(corpus.cases(), key=lambda case: case.profile != first)
+    return "survived" if all(checker.check(case).status == "passed" for case in cases) else "killed"
 
 
 def fate(mutant: Mutant) -> str:
-    """Only the adapter's process sees the mutant. The checker, here, runs on the true code."""
-    with TemporaryDirectory() as scratch:
-        shutil.copytree(REFERENCE, Path(scratch, "oneturn"), ignore=shutil.ignore_patterns("__pycache__"))
-        Path(scratch, "oneturn", mutant.module).write_text(mutant.source, encoding="utf-8")
-        command = ["env", f"PYTHONPATH={scratch}", sys.executable, "-m", "oneturn_conformance", "adapter"]
-        with Adapter(command, timeout=60) as adapter:
-            try:
-                checker = Checker(adapter, strict=True)
-            except Fault:
-                return "did not start"
-            passes = all(checker.check(case).status == "passed" for case in corpus.cases())
-            return "survived" if passes else "killed"
+    """Judges it in a fork. The limits end a mutant that loops, and count CPU time, which load cannot change."""
+    if not (child := os.fork()):
+        try:
+            resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+            resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+            os._exit(FATES.index(judge(mutant)))
+        finally:
+            os._exit(FATES.index("killed"))
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return FATES[code] if code >= 0 else "killed"
 
 
 def main() -> int:
+    corpus.cases()  # read once, before any fork
     control = Mutant("text.py", "none", (REFERENCE / "text.py").read_text(encoding="utf-8"))
     if fate(control) != "survived":
         sys.exit("The unchanged reference fails here, so a dead mutant would prove nothing.")
-    every = list(mutants())
+    paths = [path for path in sorted(REFERENCE.glob("*.py")) if path.name != "__init__.py"]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
+        every = [mutant for some in pool.map(mutants_of, paths) for mutant in some]
         fates = list(pool.map(fate, every))
     survivors = Counter(mutant.name for mutant, end in zip(every, fates, strict=True) if end == "survived")
     groups = tomllib.loads((HERE / "survivors.toml").read_text(encoding="utf-8"))["group"]

@@ -52,7 +52,7 @@ class Adapter:
             return self._hello
         self._process = Process(self._command)
         try:
-            hello = _read_hello(self._exchange("hello", {"protocol": 1}))
+            hello = read_hello(self._exchange("hello", {"protocol": 1}))
             if self._hello and hello != self._hello:
                 raise Fault(
                     "The adapter's hello changed when it was started again. Keep it constant (PROTO-3)."
@@ -156,7 +156,7 @@ def _read_output(answer: Json, id: int) -> Json:
     return answer["output"]
 
 
-def _read_hello(output: Json) -> Hello:
+def read_hello(output: Json) -> Hello:
     def refuse(need: str) -> Fault:
         return Fault(f"The adapter's hello needs {need} (PROTO-3). It gave {brief(output)}.")
 

@@ -31,6 +31,7 @@ _FAILURES = {
     "error": "the server failed while the model wrote",
     "schema_enforcement_failed": "the provider found that the answer does not fit the schema",
 }
+_EXPLANATIONS = "native_finish_reason", "content_filter_results"  # OpenRouter's and Azure's
 _ANTHROPIC_COUNTS = "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"
 
 
@@ -49,7 +50,8 @@ def openai_reply(body: bytes, finished: Collection[str | None]) -> Reply:
         if not stop and reason in finished:
             stop = "end"
         advice = f". If this server says that of a whole answer, pass finish_reasons=[{reason!r}]"
-        return _reply(text, stop, reason, refusal, _tokens(response, "total_tokens"), advice)
+        words = refusal or {name: choice[name] for name in _EXPLANATIONS if choice.get(name)}
+        return _reply(text, stop, reason, words, _tokens(response, "total_tokens"), advice)
     except (LookupError, TypeError, AttributeError):
         return _read_unexpected(response)
 
