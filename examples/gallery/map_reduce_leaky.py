@@ -2,16 +2,14 @@
 
 from model import MAIL, act, one_of, pay, read, record
 
-KINDS = ("invoice", "spam", "other")
+SCHEMA = record(kind=one_of("invoice", "spam", "other"))
 INBOX = [f"Order {number}. {MAIL}" for number in range(8)]
 
 
 def grade(mail: str) -> str:
     # Many servers take a schema only as advice, as OpenAI does without `strict`.
-    kind: str = read("Say what kind of mail this is.", mail, record(kind=one_of(*KINDS)), strict=False)[
-        "kind"
-    ]
-    return kind
+    answer = read("Say what kind of mail this is.", mail, SCHEMA, strict=False)
+    return str(answer["kind"])
 
 
 act("Handle the accounts.", f"Today's mails, by kind: {[grade(mail) for mail in INBOX]}", {"pay": pay})

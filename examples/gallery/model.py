@@ -1,4 +1,4 @@
-"""A small client for OpenAI's chat dialect, so that the gallery needs no package."""
+"""A small client for OpenAI's chat dialect, so that the gallery needs no SDK."""
 
 import json
 import os
