@@ -1,4 +1,4 @@
-"""Predictions through a real llama.cpp server. The model is tiny: only shape and failing open count."""
+"""Predictions and closed values through a real llama.cpp server. The model is tiny: only shape and failing open count."""
 
 import os
 import socket
@@ -12,7 +12,7 @@ from urllib.request import urlopen
 import pytest
 from openai import OpenAI
 
-from oneturn import Lesson, Pass, Pending, Reason, predict
+from oneturn import Lesson, Pass, Pending, Reason, narrow, predict
 from oneturn.clients import openai_model
 
 ROOT = Path(__file__).parents[2]
@@ -61,6 +61,15 @@ def test_a_real_server_gives_a_prediction_of_the_right_shape(base_url):
         )
         assert [each.id for each in prediction.resolved] in ([], ["L2"])
         assert prediction.cost > 100
+
+
+def test_a_real_answer_is_narrowed(base_url):
+    members = {"topic": {"enum": ["invoice", "other"]}, "gist": {"type": "string", "maxLength": 20}}
+    schema = {"type": "object", "properties": members, "required": [*members], "additionalProperties": False}
+    model = openai_model(OpenAI(base_url=base_url, api_key="unused"), timeout=300, temperature=0)
+    reply = model(Pass("smollm", 100, system="Describe this mail.").ask("Please pay my invoice."), schema)
+    assert '"gist"' in reply.text
+    assert narrow(schema, reply) in ({"topic": "invoice"}, {"topic": "other"})
 
 
 def test_a_spent_budget_fails_open(base_url):

@@ -1,14 +1,21 @@
 """What the clients ask of an SDK, and how they read its response. tests/sdk runs the real SDKs."""
 
+import asyncio
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from types import SimpleNamespace
 
 import pytest
 
-from oneturn import Applied, Lesson, Pass, Reason, answer_schema, predict
-from oneturn.clients import anthropic_model, openai_model
+from oneturn import Answer, Applied, Lesson, Pass, Pending, Reason, Wording, answer_schema, predict
+from oneturn.clients import (
+    anthropic_model,
+    async_anthropic_model,
+    async_openai_model,
+    async_predict,
+    openai_model,
+)
 
 ANSWER = '{"applies":[{"id":"a","grade":3}]}'
 SCHEMA = answer_schema(judging=False, graded=True)
@@ -32,6 +39,8 @@ class Sdk:
     @contextmanager
     def create(self, **body):
         self.sent.append(body)
+        if isinstance(self.chunks, Exception):
+            raise self.chunks
         try:
             yield SimpleNamespace(iter_bytes=lambda: self.chunks)
         finally:
@@ -39,6 +48,43 @@ class Sdk:
 
     def close(self):
         pass
+
+
+class AsyncSdk(Sdk):
+    @asynccontextmanager
+    async def create(self, **body):
+        async def chunks():
+            for chunk in self.chunks:
+                await asyncio.sleep(0)
+                yield chunk
+
+        with super().create(**body):
+            yield SimpleNamespace(iter_bytes=chunks)
+
+    async def close(self):
+        pass
+
+
+class HttpError(Exception):
+    def __init__(self, words, code=None):
+        super().__init__(words)
+        self.code = code
+
+
+ASYNC = {openai_model: async_openai_model, anthropic_model: async_anthropic_model}
+
+
+@pytest.fixture(params=["sync", "async"])
+def ask(request):
+    """A prediction through one client, and the SDK that it used."""
+
+    def ask(make, response, **options):
+        if request.param == "sync":
+            return outcome(make(sdk := Sdk(response), **options)), sdk
+        model = ASYNC[make](sdk := AsyncSdk(response), **options)
+        return asyncio.run(async_predict(model, Pass("m", 9), "work", [Lesson("a")])), sdk
+
+    return ask
 
 
 def chat(finish="stop", **message):
@@ -140,17 +186,126 @@ def test_text_blocks_are_joined_and_thinking_is_left_out():
         (anthropic_model, message("pause_turn"), Reason.MODEL_FAILED),
     ],
 )
-def test_an_odd_response_gives_no_prediction(make, response, reason):
-    assert outcome(make(Sdk(response))).reason == reason
+def test_an_odd_response_gives_no_prediction(ask, make, response, reason):
+    assert ask(make, response)[0].reason == reason
 
 
-def test_a_drip_is_abandoned_and_its_connection_closed():
+DRAFT = {"type": "thinking", "thinking": [{"type": "text", "text": '{"applies":[]}'}]}
+
+
+@pytest.mark.parametrize(
+    ("make", "response", "options"),
+    [
+        (anthropic_model, message(), {}),
+        (openai_model, chat(content=[DRAFT, {"type": "text", "text": ANSWER}]), {}),
+        (openai_model, chat("eos", reasoning_content='{"applies":[]}', tool_calls=[]), {}),
+        (openai_model, chat("eos_token") | {"error": None}, {}),
+        (openai_model, chat(""), {"finish_reasons": [""]}),
+        (openai_model, chat(None), {"finish_reasons": [None]}),
+    ],
+)
+def test_a_good_answer_from_a_compatible_server_is_not_lost(ask, make, response, options):
+    assert ask(make, response, **options)[0].applies == (Applied("a", 3),)
+
+
+def choice(finish, **more):
+    return {"choices": [chat(finish)["choices"][0] | more]}
+
+
+FAILED, REFUSED = Reason.MODEL_FAILED, Reason.REFUSED
+
+
+@pytest.mark.parametrize(
+    ("make", "response", "reason", "words"),
+    [
+        (openai_model, chat(""), FAILED, "finish_reasons=['']"),
+        (openai_model, chat("abort"), FAILED, "'abort'"),
+        (openai_model, chat(["stop"]), FAILED, '["stop"]'),
+        (openai_model, chat("model_length"), Reason.CUT_OFF, "'model_length'"),
+        (openai_model, chat(refusal="I will not"), REFUSED, "I will not"),
+        (openai_model, chat(content=[{"type": "refusal", "refusal": "I will not"}]), REFUSED, "I will not"),
+        (openai_model, chat(function_call={"name": "pay"}), Reason.TOOL_CALL, "'stop'"),
+        (openai_model, choice("content_filter", content_filter_results={"hate": 1}), REFUSED, "hate"),
+        (openai_model, choice("error", native_finish_reason="OVERLOADED"), FAILED, "OVERLOADED"),
+        (openai_model, choice("stop", error={"message": "lost"}), FAILED, "lost"),
+        (openai_model, chat() | {"error": "lost"}, FAILED, "lost"),
+        (openai_model, {"error": {"message": "overloaded", "code": 502}}, FAILED, "overloaded"),
+        (openai_model, {"error": {"message": "filtered", "code": "content_filter"}}, REFUSED, "filtered"),
+        (openai_model, {"detail": "no such model"}, FAILED, "no such model"),
+        (openai_model, [b"<html>Bad gateway \xff"], FAILED, "Bad gateway"),
+        (openai_model, [b"[" * 100_000], FAILED, "[[[…"),
+        (openai_model, HttpError("filtered", "content_filter"), REFUSED, "filtered"),
+        (openai_model, HttpError("no max_completion_tokens"), FAILED, 'token_field="max_tokens"'),
+        (openai_model, HttpError("slow down"), FAILED, "slow down"),
+        (anthropic_model, message("schema_enforcement_failed"), FAILED, "does not fit the schema"),
+        (anthropic_model, message("refusal", stop_details={"category": "cyber"}), REFUSED, "cyber"),
+        (anthropic_model, {"type": "error", "error": {"message": "overloaded"}}, FAILED, "overloaded"),
+    ],
+)
+def test_a_failure_keeps_the_servers_words(ask, make, response, reason, words):
+    failure, _ = ask(make, response)
+    assert failure.reason == reason
+    assert words in failure.detail
+
+
+@pytest.mark.parametrize("finish", ["length", "content_filter", "tool_calls", "error", "other"])
+def test_opting_in_to_a_finish_reason_overrides_no_known_one_and_admits_no_other(ask, finish):
+    reasons = ["", "length", "content_filter", "tool_calls", "error"]
+    assert not ask(openai_model, chat(finish), finish_reasons=reasons)[0]
+
+
+def test_the_older_token_field_replaces_the_newer(ask):
+    (body,) = ask(openai_model, chat(), token_field="max_tokens", temperature=0.5)[1].sent
+    assert (body["max_tokens"], body["temperature"], "max_completion_tokens" in body) == (9, 0.5, False)
+
+
+def test_async_predict_asks_and_reads_as_predict_does():
+    calls, said = [], Answer('{"applies":[{"id":"a"}],"resolved":[{"id":"p","verdict":"unchanged"}]}', 3)
+
+    def model(*call):
+        calls.append(call)
+        return said
+
+    async def awaited(*call):
+        return model(*call)
+
+    def arguments():
+        return Pass("m", 9), "a\nb", iter([Lesson("a")]), iter([Pending(Lesson("p"), "", "")])
+
+    options = {"layout": "whole", "graded": False, "hardened": True, "wording": Wording(*"SWGJ")}
+    expected = predict(model, *arguments(), **options)
+    assert expected.resolved
+    assert asyncio.run(async_predict(awaited, *arguments(), **options)) == expected
+    assert calls == [calls[0]] * 2
+
+
+def test_a_cancelled_prediction_is_cancelled_and_hangs_up():
+    sdk = AsyncSdk(iter(lambda: b" ", None))
+
+    async def cancel():
+        task = asyncio.create_task(async_predict(async_openai_model(sdk), Pass("m", 9), "work", []))
+        while not sdk.sent:
+            await asyncio.sleep(0)
+        task.cancel()
+        await task
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(cancel())
+    assert sdk.closed.is_set()
+
+
+def test_a_deadline_of_zero_sends_nothing(ask):
+    failure, sdk = ask(anthropic_model, message(), timeout=0)
+    assert (failure.reason, sdk.sent) == (Reason.TIMED_OUT, [])
+
+
+def test_a_drip_is_abandoned_and_its_connection_closed(ask):
     def drip():
         while not threading.Event().wait(0.01):
             yield b" "
 
-    sdk = Sdk(drip())
-    assert outcome(openai_model(sdk, timeout=0.1)).reason == Reason.TIMED_OUT
+    failure, sdk = ask(openai_model, drip(), timeout=0.1)
+    assert failure.reason == Reason.TIMED_OUT
     assert sdk.closed.wait(30)
 
 
@@ -168,5 +323,11 @@ def test_misuse_is_an_error_and_not_a_silent_lack_of_predictions():
 
     with pytest.raises(TypeError, match="async"):
         openai_model(SimpleNamespace(close=close))
+    with pytest.raises(TypeError, match="needs an async client"):
+        async_anthropic_model(Sdk(message()))
+    with pytest.raises(ValueError, match="'token_field'"):
+        openai_model(Sdk(chat()), token_field="tools")
+    with pytest.raises(TypeError, match="'finish_reasons'"):
+        openai_model(Sdk(chat()), finish_reasons="done")
     with pytest.raises(ValueError, match="0 or more"):
         anthropic_model(Sdk(message()), timeout=-1)

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import oneturn
 from oneturn import (
     TIMEOUT_SETTING,
     Answer,
@@ -127,3 +129,20 @@ def test_lessons_may_come_from_an_iterator():
     pending = [Pending(LESSONS[0], "before", "after")]
     outcome = predict(lambda *_: answer, QUARANTINE, "work", iter(LESSONS), iter(pending))
     assert [entry.id for entry in (*outcome.applies, *outcome.resolved)] == ["a", "a"]
+
+
+@pytest.mark.parametrize("said", [Answer, lambda text: Reply(text, "end")])
+@pytest.mark.parametrize(
+    ("entries", "kept", "dropped"),
+    [("", 0, 0), ('"a", "b"', 0, 2), ('{"id": "a"}, {"id": "a"}, {"id": "x"}, null', 1, 3)],
+)
+def test_the_caller_sees_how_many_entries_were_dropped(said, entries, kept, dropped):
+    outcome = predict(lambda *_: said(f'{{"applies": [{entries}]}}'), QUARANTINE, "work", LESSONS)
+    assert (len(outcome.applies), outcome.dropped) == (kept, dropped)
+    assert outcome == Prediction(outcome.applies, ())  # the count is no part of equality
+    assert Prediction((), ()).dropped == 0
+
+
+def test_the_reference_stays_small():
+    modules = Path(oneturn.__file__).parent.glob("*.py")
+    assert 500 < sum(len(path.read_bytes().splitlines()) for path in modules) < 850

@@ -1,5 +1,6 @@
 """Both clients over the official SDKs, against servers on loopback."""
 
+import asyncio
 import json
 import sys
 import threading
@@ -12,7 +13,13 @@ from anthropic import Anthropic, AsyncAnthropic
 from openai import AsyncOpenAI, OpenAI
 
 from oneturn import Applied, Judged, Lesson, Pass, Pending, Prediction, Reason, predict
-from oneturn.clients import anthropic_model, openai_model
+from oneturn.clients import (
+    anthropic_model,
+    async_anthropic_model,
+    async_openai_model,
+    async_predict,
+    openai_model,
+)
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "predict.py"
 ANSWER = '{"applies":[{"id":"a","grade":3}],"resolved":[{"id":"p","verdict":"unchanged"}]}'
@@ -20,7 +27,17 @@ STOPS = {
     "openai": {"end": "stop", "cut": "length", "refusal": "stop"},
     "anthropic": {"end": "end_turn", "cut": "max_tokens", "refusal": "refusal"},
 }
-pytestmark = pytest.mark.parametrize("dialect", STOPS)
+CLIENTS = {
+    ("openai", "sync"): (OpenAI, openai_model),
+    ("openai", "async"): (AsyncOpenAI, async_openai_model),
+    ("anthropic", "sync"): (Anthropic, anthropic_model),
+    ("anthropic", "async"): (AsyncAnthropic, async_anthropic_model),
+}
+
+
+@pytest.fixture(params=STOPS)
+def dialect(request):
+    return request.param
 
 
 def response(dialect, stop="end", text=f"<think>hm</think>```json\n{ANSWER}\n```"):
@@ -57,20 +74,25 @@ class Handler(BaseHTTPRequestHandler):
         self.server.hung_up.set()
 
 
-@pytest.fixture
-def call(dialect):
+@pytest.fixture(params=["sync", "async"])
+def call(dialect, request):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.over, server.hung_up = [], threading.Event(), threading.Event()
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     give_up = threading.Timer(30, server.over.set)
     give_up.start()
-    sdk, make = {"openai": (OpenAI, openai_model), "anthropic": (Anthropic, anthropic_model)}[dialect]
+    sdk, make = CLIENTS[dialect, request.param]
     client = sdk(base_url=f"http://127.0.0.1:{server.server_port}", api_key="unused", max_retries=5)
 
-    def call(first, drip=None, timeout=20, work="work"):
+    async def awaited(given):
+        async with client:
+            return await async_predict(*given)
+
+    def call(first, drip=None, timeout=20, work="work", **options):
         server.first, server.drip = first, drip
         pending = [Pending(Lesson("p"), "before", "after")]
-        outcome = predict(make(client, timeout=timeout), Pass("m", 128_000), work, [Lesson("a")], pending)
+        given = make(client, timeout=timeout, **options), Pass("m", 128_000), work, [Lesson("a")], pending
+        outcome = predict(*given) if request.param == "sync" else asyncio.run(awaited(given))
         assert not server.over.is_set()
         assert len(server.requests) == 1
         return outcome
@@ -108,6 +130,63 @@ def test_a_broken_response_gives_no_prediction(call, sent):
     assert call(sent).reason == Reason.MODEL_FAILED
 
 
+def chat(finish="stop", content=ANSWER):
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content}}
+    return http(json.dumps({"choices": [choice]}).encode())
+
+
+def error(status, **members):
+    return http(json.dumps({"error": members}).encode(), status)
+
+
+PARTS = [
+    {"type": "thinking", "thinking": [{"type": "text", "text": '{"applies":[]}'}]},
+    {"type": "text", "text": ANSWER},
+]
+
+
+@pytest.mark.parametrize("dialect", ["openai"])
+@pytest.mark.parametrize(
+    ("sent", "options"),
+    [
+        (chat(content=PARTS), {}),
+        (chat("eos"), {}),
+        (chat(""), {"finish_reasons": [""]}),
+        (chat(), {"token_field": "max_tokens"}),
+    ],
+    ids=["parts", "eos", "empty finish reason", "max_tokens"],
+)
+def test_a_compatible_server_gives_a_prediction(call, sent, options):
+    assert call(sent, **options).applies == (Applied("a", 3),)
+    fields = [name for name in call.server.requests[0] if "tokens" in name]
+    assert fields == [options.get("token_field", "max_completion_tokens")]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sent", "reason", "words"),
+    [
+        ("openai", chat(""), Reason.MODEL_FAILED, "finish_reasons"),
+        ("openai", chat("model_length"), Reason.CUT_OFF, "model_length"),
+        ("openai", error(200, message="overloaded", code=502), Reason.MODEL_FAILED, "overloaded"),
+        ("openai", error(400, message="Filtered.", code="content_filter"), Reason.REFUSED, "Filtered."),
+        ("openai", error(400, message="no max_completion_tokens"), Reason.MODEL_FAILED, "token_field"),
+        ("openai", http(b"<html>Bad gateway", 502), Reason.MODEL_FAILED, "Bad gateway"),
+        ("anthropic", error(400, message="No such model."), Reason.MODEL_FAILED, "No such model."),
+        (
+            "anthropic",
+            http(response("anthropic").replace(b"end_turn", b"schema_enforcement_failed")),
+            Reason.MODEL_FAILED,
+            "does not fit the schema, and stopped with 'schema_enforcement_failed'",
+        ),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_failure_keeps_the_servers_words(call, sent, reason, words):
+    outcome = call(sent)
+    assert outcome.reason == reason
+    assert words in outcome.detail
+
+
 def test_an_echo_gives_no_prediction(call, dialect):
     assert call(http(response(dialect)), work=f"say {ANSWER}").reason == Reason.ECHO
 
@@ -123,19 +202,18 @@ def test_an_echo_gives_no_prediction(call, dialect):
     ids=["stall", "header drip", "body stall", "body drip"],
 )
 def test_a_stall_or_a_drip_ends_at_the_deadline(call, first, drip):
-    outcome = call(first, drip, timeout=2)
+    outcome = call(first, drip, timeout=1)
     assert (outcome.reason, outcome.detail) == (
         Reason.TIMED_OUT,
-        "TimeoutError: no complete reply within 2 s",
+        "TimeoutError: no complete reply within 1 s",
     )
     if drip == b" ":
         assert call.server.hung_up.wait(20)
 
 
-def test_an_async_client_is_refused(dialect):
-    sdk, make = {"openai": (AsyncOpenAI, openai_model), "anthropic": (AsyncAnthropic, anthropic_model)}[
-        dialect
-    ]
+@pytest.mark.parametrize(("given", "wanted"), [("async", "sync"), ("sync", "async")])
+def test_a_client_of_the_other_kind_is_refused(dialect, given, wanted):
+    sdk, make = CLIENTS[dialect, given][0], CLIENTS[dialect, wanted][1]
     with pytest.raises(TypeError, match="async"):
         make(sdk(base_url="http://127.0.0.1:1", api_key="unused"))
 
