@@ -42,9 +42,9 @@ def main() -> None:
         {"id": 1, "op": case.op, "input": corpus.expand(case.input, asdict(WORDING))} for case in calls
     ]
     each = sum(seconds(ADAPTER, json.dumps(request).encode() + b"\n") for request in requests)
-    print(f"one run of {len(corpus.cases())} cases: {run:.3f} s, peak {memory:.0f} MB (goal: under 100)")
-    print(f"a process for each call: {each:.1f} s, {each / run:.0f}x the run (goal: 30 or more)")
-    print(f"a bare interpreter: {bare:.4f} s, and the run is {run / bare:.1f}x that (goal: 30 or less)")
+    print(f"one run of {len(corpus.cases())} cases: {run:.3f} s, peak {memory:.0f} MB")
+    print(f"a process for each call: {each:.1f} s, {each / run:.0f}x the run")
+    print(f"a bare interpreter: {bare:.4f} s, and the run is {run / bare:.1f}x that")
 
 
 if __name__ == "__main__":

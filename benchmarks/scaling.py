@@ -1,4 +1,4 @@
-"""Times parsing and prompt building at one size and at ten times that size."""
+"""Times parsing, prompt building, narrowing and unwrapping at one size and at ten times that size."""
 
 import json
 import statistics
@@ -6,7 +6,7 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 
-from oneturn import Layout, Lesson, Pending, build_prompt, parse_answer, read_reply
+from oneturn import Layout, Lesson, Pending, Schema, build_prompt, narrow, parse_answer, read_reply, unwrap
 
 SIZE = 1000
 Job = Callable[[], object]
@@ -47,6 +47,22 @@ def nearly_periodic(size: int) -> str:
     return '{"a":[' + '{"a":[]},' * (size // 20) + '{"b":[]},' + '{"a":[]},' * (size // 20) + "0]}"
 
 
+def narrowing(item: str) -> Callable[[int], Job]:
+    """Under two forms that both recur, so that each value is reached in many ways."""
+    forms: list[Schema] = [
+        {
+            "type": "object",
+            "properties": {name: {"enum": ["x"]}, "v": {"type": "array", "items": {"$ref": "#"}}},
+        }
+        for name in "ab"
+    ]
+    return lambda size: partial(narrow, {"anyOf": forms}, '{"v":[' + ",".join([item] * (size // 5)) + "]}")
+
+
+def unwrapping(text: Callable[[int], str]) -> Callable[[int], Job]:
+    return lambda size: partial(unwrap, text(10 * size))
+
+
 JOBS: dict[str, Callable[[int], Job]] = {
     "parse an answer": parsing,
     "read a reply": reading,
@@ -64,6 +80,14 @@ JOBS: dict[str, Callable[[int], Job]] = {
         lambda n: "{" + "".join(f'"{k}":0,' for k in range(n // 100)) + '"0":0}'
     ),
     "reply: a near echo, many times": hostile(nearly_periodic, lambda n: '{"a":[]},' * n),
+    "narrow: many items": narrowing('{"a":"x","note":"free text"}'),
+    "narrow: nested unions": narrowing('{"v":[' * 10 + "]}" * 10),
+    "unwrap: many blocks": unwrapping(lambda n: "<think></think> " * n),
+    "unwrap: many copies": unwrapping(lambda n: '{"a": "</think>"} ' * n),
+    "unwrap: headers that never end": unwrapping(lambda n: "<|end|>   <|channel|>final " * n),
+    "unwrap: endless space at the end": unwrapping(
+        lambda n: "<|channel|>final<|message|><|end|>" + " " * 10 * n + "x"
+    ),
 }
 
 
@@ -72,7 +96,7 @@ def seconds(jobs: list[Job]) -> float:
 
 
 def main() -> None:
-    print(f"{'':<34}{'1x, ms':>8}{'10x, ms':>9}{'ratio':>7}  (goal: about 12 or less)")
+    print(f"{'':<34}{'1x, ms':>8}{'10x, ms':>9}{'ratio':>7}")
     for name, make in JOBS.items():
         # Ten separate small inputs, or the small one alone would stay in the processor's cache.
         small, large = [make(SIZE) for _ in range(10)], [make(10 * SIZE)]

@@ -1,4 +1,4 @@
-"""Predictions and closed values through a real llama.cpp server. The model is tiny: only shape and failing open count."""
+"""Calls to a real llama.cpp server. The model is tiny: only shape and failing open count."""
 
 import os
 import socket

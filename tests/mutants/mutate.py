@@ -124,7 +124,7 @@ def judge(mutant: Mutant) -> str:
 
 
 def fate(mutant: Mutant) -> str:
-    """Judges it in a fork. The limits end a mutant that loops, and count CPU time, which load cannot change."""
+    """Judges it in a fork. The limits end a mutant that loops, however busy the machine is."""
     if not (child := os.fork()):
         try:
             resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))

@@ -66,9 +66,9 @@ class AsyncSdk(Sdk):
 
 
 class HttpError(Exception):
-    def __init__(self, words, code=None):
+    def __init__(self, words, code=None, body=None):
         super().__init__(words)
-        self.code = code
+        self.code, self.body = code, body
 
 
 ASYNC = {openai_model: async_openai_model, anthropic_model: async_anthropic_model}
@@ -237,6 +237,7 @@ FAILED, REFUSED = Reason.MODEL_FAILED, Reason.REFUSED
         (openai_model, HttpError("filtered", "content_filter"), REFUSED, "filtered"),
         (openai_model, HttpError("no max_completion_tokens"), FAILED, 'token_field="max_tokens"'),
         (openai_model, HttpError("slow down"), FAILED, "slow down"),
+        (anthropic_model, HttpError("502", body="<html>Bad gateway"), FAILED, "502 <html>Bad gateway"),
         (anthropic_model, message("schema_enforcement_failed"), FAILED, "does not fit the schema"),
         (anthropic_model, message("refusal", stop_details={"category": "cyber"}), REFUSED, "cyber"),
         (anthropic_model, {"type": "error", "error": {"message": "overloaded"}}, FAILED, "overloaded"),

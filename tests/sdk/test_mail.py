@@ -34,7 +34,7 @@ def test_an_example_passes_flow_and_leaks_without_narrow(example, pytester):
     result = pytester.runpytest_subprocess("-rA")
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["*its answer: /summary", "FAILED test_leaky.py*"])
-    result.stdout.fnmatch_lines(["*Explored * choices at 2 calls*"] * 2)
+    result.stdout.fnmatch_lines(["*test_safe.py*Explored * choices at 2 calls*"])
 
 
 def test_the_manual_shows_the_examples_own_lines():

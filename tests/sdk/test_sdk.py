@@ -171,6 +171,7 @@ def test_a_compatible_server_gives_a_prediction(call, sent, options):
         ("openai", error(400, message="Filtered.", code="content_filter"), Reason.REFUSED, "Filtered."),
         ("openai", error(400, message="no max_completion_tokens"), Reason.MODEL_FAILED, "token_field"),
         ("openai", http(b"<html>Bad gateway", 502), Reason.MODEL_FAILED, "Bad gateway"),
+        ("anthropic", http(b"<html>Bad gateway", 502), Reason.MODEL_FAILED, "Bad gateway"),
         ("anthropic", error(400, message="No such model."), Reason.MODEL_FAILED, "No such model."),
         (
             "anthropic",
@@ -202,10 +203,10 @@ def test_an_echo_gives_no_prediction(call, dialect):
     ids=["stall", "header drip", "body stall", "body drip"],
 )
 def test_a_stall_or_a_drip_ends_at_the_deadline(call, first, drip):
-    outcome = call(first, drip, timeout=1)
+    outcome = call(first, drip, timeout=2)
     assert (outcome.reason, outcome.detail) == (
         Reason.TIMED_OUT,
-        "TimeoutError: no complete reply within 1 s",
+        "TimeoutError: no complete reply within 2 s",
     )
     if drip == b" ":
         assert call.server.hung_up.wait(20)

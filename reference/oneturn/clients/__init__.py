@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from oneturn.answer import Schema
 from oneturn.clients._deadline import BODY_LIMIT, call, call_async, prepare
 from oneturn.clients._requests import anthropic_body, openai_body
-from oneturn.clients._responses import anthropic_reply, filtered_reply, openai_reply
+from oneturn.clients._responses import anthropic_reply, error_reply, openai_reply
 from oneturn.lessons import Lesson, Pending
 from oneturn.outcome import NoPrediction, Prediction
 from oneturn.prediction import Answer, Reply, predict
@@ -52,7 +52,7 @@ def openai_model(
         try:
             response = call(once.chat.completions.with_streaming_response.create, body, seconds)
         except Exception as error:
-            return filtered_reply(error)
+            return error_reply(error)
         return openai_reply(response, finish_reasons)
 
     return model
@@ -75,7 +75,7 @@ def async_openai_model(
         try:
             response = await call_async(once.chat.completions.with_streaming_response.create, body, seconds)
         except Exception as error:
-            return filtered_reply(error)
+            return error_reply(error)
         return openai_reply(response, finish_reasons)
 
     return model
@@ -88,7 +88,11 @@ def anthropic_model(
 
     def model(request: Request, schema: Schema) -> Reply:
         body = anthropic_body(request, schema)
-        return anthropic_reply(call(once.messages.with_streaming_response.create, body, seconds))
+        try:
+            response = call(once.messages.with_streaming_response.create, body, seconds)
+        except Exception as error:
+            return error_reply(error)
+        return anthropic_reply(response)
 
     return model
 
@@ -100,7 +104,11 @@ def async_anthropic_model(
 
     async def model(request: Request, schema: Schema) -> Reply:
         body = anthropic_body(request, schema)
-        return anthropic_reply(await call_async(once.messages.with_streaming_response.create, body, seconds))
+        try:
+            response = await call_async(once.messages.with_streaming_response.create, body, seconds)
+        except Exception as error:
+            return error_reply(error)
+        return anthropic_reply(response)
 
     return model
 

@@ -66,13 +66,17 @@ def anthropic_reply(body: bytes) -> Reply:
         return _read_unexpected(response)
 
 
-def filtered_reply(error: Exception) -> Reply:
+def error_reply(error: Exception) -> Reply:
     """A prompt that a filter stopped is a refusal, though it comes as an HTTP error. Raises any other."""
-    if getattr(error, "code", None) != "content_filter":
-        if "max_completion_tokens" in str(error):
-            error.add_note('If the server knows only max_tokens, pass token_field="max_tokens".')
-        raise error
-    return Reply("", "refusal", detail=_quote(str(error)))
+    words = str(error)
+    if getattr(error, "code", None) == "content_filter":
+        return Reply("", "refusal", detail=_quote(words))
+    # An SDK may leave a body that is not JSON out of its message.
+    if isinstance(body := getattr(error, "body", None), str) and body not in words:
+        error.add_note(words := _quote(body))
+    if "max_completion_tokens" in words:
+        error.add_note('If the server knows only max_tokens, pass token_field="max_tokens".')
+    raise error
 
 
 def _reply(text: str, stop: Stop | None, reason: Json, words: Json, cost: int, advice: str = "") -> Reply:
