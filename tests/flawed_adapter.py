@@ -75,6 +75,10 @@ def change_output(op, given, output):
         del output["resolved"][3:]
     if "reply-sorts" in FLAWS and op == "reply.read" and output:
         output["applies"].sort(key=lambda applied: -applied["grade"])
+    if "blank-name" in FLAWS and op == "handoff.narrow" and output and not output.get("", True):
+        del output[""]
+    if "trims-after-three" in FLAWS and op == "reply.unwrap" and output and given["text"].count("</") == 3:
+        return output.rstrip()
     return None if "all-null" in FLAWS else output
 
 

@@ -22,6 +22,8 @@ PLANTED = {
     "fourth-verdict": ("answer.parse", 500),
     "space-at-the-cut": ("judge.section", 500),
     "reply-sorts": ("reply.read", 300),
+    "blank-name": ("handoff.narrow", 300),
+    "trims-after-three": ("reply.unwrap", 300),
 }
 
 
@@ -36,6 +38,7 @@ def test_fuzz_finds_a_planted_bug_and_prints_a_case_for_it(oneturn, adapter, bug
     assert ran.code == 1
     assert ran.result["found_case"] in ran.text
     assert "seed 1" in ran.text
+    assert "Warning" not in ran.text
     case = json.loads(ran.result["found_case"])
     validate(
         {"profile": "pass", "cases": [case]}, json.loads((spec.SCHEMAS / "cases.schema.json").read_bytes())

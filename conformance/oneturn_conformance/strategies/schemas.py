@@ -79,7 +79,7 @@ def _places(depth: int) -> st.SearchStrategy[Json]:
 _PLACES = _places(2)
 _ROOTS = [_objects(_PLACES)] * 8 + [
     _unions(_objects(_places(1))),
-    _PLACES.filter(lambda it: isinstance(it, dict)),
+    _PLACES.map(lambda it: it if isinstance(it, dict) else {}),
 ]
 _DEFINITIONS = st.fixed_dictionaries({"a": _objects(_places(1)), "b/c": _places(1)})
 
