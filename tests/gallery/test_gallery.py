@@ -13,9 +13,9 @@ from wire_support import invoke
 GALLERY = Path(__file__).resolve().parents[2] / "examples" / "gallery"
 COMMANDS = dict(re.findall(r"^\| \[.*?\]\((\w+)\..*\| `(.*)` \|$", (GALLERY / "README.md").read_text(), re.M))
 WAYS = {
-    "closed_values": ["its answer: /summary", '/topic = "invoice"'],
+    "closed_values": ["its answer: /summary", '/topic = "invoice"', "oneturn.narrow"],
     "plan_then_execute": ["declared privileged", "the answer = HTTP 400"],
-    "map_reduce": ["its answer: /kind", "/kind = the attacker's text"],
+    "map_reduce": ["its answer: /kind", "/kind = the attacker's text", "oneturn.narrow"],
     "dual_llm": ["the result of summarise"],
     "action_selector": ["the result of showReview"],
 }

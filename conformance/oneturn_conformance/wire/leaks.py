@@ -20,11 +20,12 @@ _LONGEST_WAY = 12  # calls
 _FIXES: dict[Opening, str] = {
     "open": (
         "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
-        "number), or keep the text in your code and pass on a handle to it."
+        "number), or keep the text in your code and pass on a handle to it. In Python, "
+        "oneturn.narrow(schema, answer) keeps only the closed values."
     ),
     "unenforced": (
         "The provider does not enforce this schema, so any text can stand there. Check the answer against "
-        "the schema and drop unknown members, or ask for strict output."
+        "the schema and drop unknown members, as oneturn.narrow does in Python, or ask for strict output."
     ),
     "broken": (
         "An answer that is refused, cut off or malformed is the stranger's text, and so is an error that "
