@@ -70,7 +70,7 @@ def _places(depth: int) -> st.SearchStrategy[Json]:
     if depth:
         inner = _places(depth - 1)
         kinds += [_objects(inner), _arrays(inner), _unions(inner), _unions(_objects(inner))]
-    oddities = st.sampled_from([{}] * 8 * len(_ODDITIES) + _ODDITIES)
+    oddities: st.SearchStrategy[Json] = st.sampled_from([{}] * 8 * len(_ODDITIES) + _ODDITIES)
     return st.builds(
         lambda node, odd: node | odd if isinstance(node, dict) else node, st.one_of(kinds), oddities
     )
@@ -112,7 +112,8 @@ def _value(node: Json, root: Json, random: Random, fuel: int) -> Json:
     if kind == "object":
         members = {name: inner(place) for name, place in dict(node.get("properties", {})).items()}
         members = {name: value for name, value in members.items() if random.random() < 0.93}
-        return random.choice([{}, {STRANGER: STRANGER}, {"a": True, "b": 1}]) | members
+        undeclared: list[Json] = [{}, {STRANGER: STRANGER}, {"a": True, "b": 1}]
+        return random.choice(undeclared) | members
     if kind == "array":
         older = isinstance(node.get("items"), list)
         leading = node["items"] if older else node.get("prefixItems", [])

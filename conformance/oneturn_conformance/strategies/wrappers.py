@@ -84,7 +84,7 @@ def raw_predictions(draw: st.DrawFn) -> Json:
         "applies": [{"id": id, "grade": draw(st.integers(1, 3))} for id in ids],
         "resolved": [{"id": ids[0], "verdict": "unchanged"}],
     }
-    given = {
+    given: Json = {
         "layout": draw(st.sampled_from(["shortlist", "whole"])),
         "work": draw(texts()),
         "lessons": draw(st.lists(lessons(ids), max_size=3)),
@@ -92,7 +92,7 @@ def raw_predictions(draw: st.DrawFn) -> Json:
         "graded": draw(st.booleans()),
     }
     every = [*given["lessons"], *(item["lesson"] for item in given["pending"])]
-    spots = [
+    spots: list[tuple[Json, str | int]] = [
         (given, "work"),
         *((lesson, key) for lesson in every for key in ("id", "question", "consequence")),
     ]
