@@ -31,7 +31,24 @@ OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "MISTRAL_SDK_TELEMETRY": "false",
 }
+# What a team that uses the clouds has set.
+CLOUDS = {
+    **dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "CO_API_KEY", "GROQ_API_KEY"), "dummy"),
+    **dict.fromkeys(("AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"), "dummy"),
+    **dict.fromkeys(("AZURE_OPENAI_ENDPOINT", "ANTHROPIC_FOUNDRY_BASE_URL"), "https://azure.invalid"),
+    **dict.fromkeys(("AWS_REGION", "AWS_DEFAULT_REGION"), "us-east-1"),
+    "OPENAI_API_VERSION": "2025-04-01-preview",
+}
+PROGRAMS: dict[str, list[str | Path]] = {
+    "python": [PYTHON, HERE / "probes.py"],
+    "clouds": [PYTHON, HERE / "clouds.py"],
+    "node": ["node", BUILD / "probe.js"],
+    "go": [BUILD / "go-probe"],
+}
+OWN_ADDRESS = "own address, `--intercept`"
 
 
 @frozen
@@ -41,6 +58,7 @@ class Probe:
     setting: str
     first: str  # what is expected of a plain or streamed call
     after_bad: str  # and of a call whose first answer is malformed
+    program: str = "python"
 
 
 CLEAN = ("passes", "passes, raises")
@@ -50,8 +68,8 @@ HISTORY = ("passes", "fails: history")
 PROBES = (
     Probe("openai_chat", "openai", "chat, `parse`", *CLEAN),
     Probe("openai_responses", "openai", "responses, `parse`", *CLEAN),
-    Probe("node_chat", "openai (Node)", "chat, `json_schema`", *CLEAN),
-    Probe("node_responses", "openai (Node)", "responses, `json_schema`", *CLEAN),
+    Probe("node_chat", "openai (Node)", "chat, `json_schema`", *CLEAN, "node"),
+    Probe("node_responses", "openai (Node)", "responses, `json_schema`", *CLEAN, "node"),
     Probe("anthropic", "anthropic", "`parse`", *CLEAN),
     Probe("gemini", "google-genai", "`response_schema`", *CLEAN),
     Probe("ollama_chat", "ollama", "chat, `format`", *CLEAN),
@@ -74,6 +92,25 @@ PROBES = (
     Probe("litellm_openai", "litellm", "`response_format`, OpenAI", *CLEAN),
     Probe("litellm_anthropic", "litellm", "`response_format`, claude-sonnet-4-20250514", *TOOL),
     Probe("openai_agents", "openai-agents", "`output_type`", *CLEAN),
+    Probe("converse", "boto3", "Converse", *CLEAN, "clouds"),
+    Probe("converse_own", "boto3", f"Converse, {OWN_ADDRESS}", *CLEAN, "clouds"),
+    Probe("invoke_claude", "boto3", "`invoke_model`, Claude", *CLEAN, "clouds"),
+    Probe("bedrock_claude", "anthropic", "`AnthropicBedrock`", *CLEAN, "clouds"),
+    Probe("vertex_claude", "anthropic", "`AnthropicVertex`", *CLEAN, "clouds"),
+    Probe("foundry_claude", "anthropic", "`AnthropicFoundry`", *CLEAN, "clouds"),
+    Probe("vertex_gemini", "google-genai", "`vertexai=True`", *CLEAN, "clouds"),
+    Probe("azure_module", "openai", "Azure, the module's client", *CLEAN, "clouds"),
+    Probe("azure_own", "openai", f"`AzureOpenAI`, {OWN_ADDRESS}", *CLEAN, "clouds"),
+    Probe("node_azure", "openai (Node)", "`AzureOpenAI({endpoint})`", *CLEAN, "node"),
+    Probe("groq", "groq", "`json_schema`", *CLEAN, "clouds"),
+    Probe("cohere", "cohere", "`ClientV2`, `json_schema`", *CLEAN, "clouds"),
+    Probe("mistral_chat", "mistralai", f"chat, {OWN_ADDRESS}", *CLEAN, "clouds"),
+    Probe("mistral_conversation", "mistralai", f"conversations, {OWN_ADDRESS}", *CLEAN, "clouds"),
+    Probe("vercel_openai", "ai (Node)", "`Output.object`, OpenAI", *CLEAN, "node"),
+    Probe("vercel_anthropic", "ai (Node)", "`Output.object`, Anthropic", *CLEAN, "node"),
+    Probe("vercel_google", "ai (Node)", f"`Output.object`, Gemini, {OWN_ADDRESS}", *CLEAN, "node"),
+    Probe("go_chat", "openai-go", "chat, `json_schema`", *CLEAN, "go"),
+    Probe("go_own", "openai-go", f"chat, {OWN_ADDRESS}", *CLEAN, "go"),
 )
 
 
@@ -89,23 +126,25 @@ def install() -> None:
         subprocess.run(["npm", "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=BUILD, check=True)
         stamp.write_text(pins)
     shutil.copy(HERE / "probe.js", BUILD)  # Node looks for packages beside the script
+    subprocess.run(["go", "build", "-buildvcs=false", "-o", BUILD / "go-probe", "."], cwd=HERE / "go", check=True)
 
 
 def read_versions() -> dict[str, str]:
     listing = json.loads(subprocess.check_output([PYTHON, "-m", "pip", "list", "--format=json"]))
-    node = json.loads((BUILD / "node_modules" / "openai" / "package.json").read_text())
+    node = json.loads((HERE / "package.json").read_text())["dependencies"]
+    go = (HERE / "go" / "go.mod").read_text().partition("openai-go/v3 v")[2].split()[0]
     versions = {package["name"].replace("_", "-"): package["version"] for package in listing}
-    return {**versions, "openai (Node)": node["version"]}
+    return {**versions, **{f"{name} (Node)": version for name, version in node.items()}, "openai-go": go}
 
 
-def gate(options: list[str | Path], command: list[str | Path]) -> tuple[str, str]:
+def gate(options: list[str | Path], command: list[str | Path], variables: dict[str, str]) -> tuple[str, str]:
     """What happened, in the table's words, and the output. A program that crashed matches no expectation."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "result.json")
         wire = [sys.executable, "-m", "oneturn_conformance", "wire", "--canary", "CANARY-7f3a"]
         run = subprocess.run(
             [*wire, "--json", report, *options, "--", *command],
-            env={**os.environ, **OFFLINE},
+            env={**os.environ, **OFFLINE, **variables},
             capture_output=True,
             text=True,
             timeout=300,
@@ -123,12 +162,12 @@ def gate(options: list[str | Path], command: list[str | Path]) -> tuple[str, str
 
 def measure(probe: Probe) -> tuple[list[str], list[str]]:
     """The row's cells, and a complaint for each that is not as expected."""
-    program: list[str | Path] = (
-        ["node", BUILD / "probe.js"] if probe.name.startswith("node") else [PYTHON, HERE / "probes.py"]
-    )
+    variables = CLOUDS if probe.program == "clouds" or "Azure" in probe.setting else {}
     cells, complaints = [], []
     for way, expected in zip(WAYS, (probe.first, probe.first, probe.after_bad), strict=True):
-        cell, output = gate(["--bad-first"] if way == "bad-first" else [], [*program, probe.name, way])
+        options: list[str | Path] = ["--bad-first"] if way == "bad-first" else []
+        options += ["--intercept"] if OWN_ADDRESS in probe.setting else []
+        cell, output = gate(options, [*PROGRAMS[probe.program], probe.name, way], variables)
         cells.append(cell)
         if cell != expected:
             complaints.append(f'{probe.name}, {way}: expected "{expected}", got "{cell}"\n{output[-3000:]}')
@@ -139,21 +178,25 @@ def measure(probe: Probe) -> tuple[list[str], list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="rewrite the table in docs/libraries.md")
-    write = parser.parse_args().write
+    parser.add_argument("names", nargs="*", help="run only these probes, and leave the table alone")
+    arguments = parser.parse_args()
+    probes = [probe for probe in PROBES if probe.name in arguments.names] or PROBES
     install()
     versions = read_versions()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(measure, PROBES))
+        rows = list(pool.map(measure, probes))
     if complaints := [complaint for _, row_complaints in rows for complaint in row_complaints]:
         print(*complaints, sep="\n", file=sys.stderr)
         return 1
+    if probes is not PROBES:
+        return 0
 
     table = "| Library | Setting | Plain | Streamed | After a malformed answer |\n|---|---|---|---|---|\n"
     for probe, (cells, _) in zip(PROBES, rows, strict=True):
         table += f"| {probe.package} {versions[probe.package]} | {probe.setting} | {' | '.join(cells)} |\n"
     page = PAGE.read_text(encoding="utf-8")
     measured = f"{page[: page.index(START)]}{START}\n{table}\n{page[page.index(END) :]}"
-    if write:
+    if arguments.write:
         PAGE.write_text(measured, encoding="utf-8")
     elif measured != page:
         sys.stderr.writelines(difflib.unified_diff(page.splitlines(True), measured.splitlines(True)))

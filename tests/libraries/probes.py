@@ -181,9 +181,9 @@ PROBES: dict[str, Callable[[bool], object]] = {
 }
 
 
-def main(name: str, how: str) -> None:
+def main(probe: Callable[[bool], object], how: str) -> None:
     try:
-        answer = PROBES[name](how == "streamed")
+        answer = probe(how == "streamed")
         if isinstance(answer, str):
             Summary.model_validate_json(answer)
         elif not isinstance(answer, Summary):
@@ -195,4 +195,4 @@ def main(name: str, how: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(PROBES[sys.argv[1]], sys.argv[2])

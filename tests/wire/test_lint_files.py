@@ -11,7 +11,7 @@ from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import trail
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.sources.record import read_record
+from oneturn_conformance.wire.sources.recordings import Recording
 from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
 
 GOOD = line(chat())
@@ -154,7 +154,7 @@ def test_memory_does_not_grow_with_the_file():
         judge = Judge(WireSettings(), Markers([]))
         tracemalloc.start()
         try:
-            for exchange in read_record(file, "", []):
+            for exchange in Recording(file, "").exchanges:
                 judge.see(exchange)
                 if exchange.number % 50 == 0:
                     jiter.cache_clear()  # of short strings. It has a limit, but one far above these sizes.
@@ -203,7 +203,7 @@ def test_another_encoding_is_named(encoding, tmp_path):
 
 
 def test_a_warning_about_an_unmarked_request_leaves_the_held_one_passed(tmp_path):
-    content = line(chat(MARKER)) + line({"query": "rank"}, "/v1/rerank")
+    content = line(chat(MARKER)) + line({"query": "rank"}, "/v1/ocr")
     for strict in ([], ["--strict"]):
         (row,) = lint(tmp_path, content, *strict, "--canary", MARKER)["profiles"]
         assert (row["passed"], row["failed"]) == (1, len(strict))

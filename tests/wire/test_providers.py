@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import oneturn_conformance
+from oneturn_conformance.wire.endpoints import find_endpoint
 from oneturn_conformance.wire.exchange import Exchange
 from oneturn_conformance.wire.neutral import Completion, ToolCall
-from oneturn_conformance.wire.providers import PROVIDERS, find_endpoint
+from oneturn_conformance.wire.providers import find_dialect
+from oneturn_conformance.wire.tables import TABLES
 from wire_support import CHAT, send, serve
 
 RESPONSES, MESSAGES, OLLAMA, GENERATE = "/v1/responses", "/v1/messages", "/api/chat", "/api/generate"
@@ -36,7 +38,9 @@ REASONS = {
 def write(path, completion, stream, query="alt=sse", **fields):
     path = path.replace(":generate", ":streamGenerate") if stream else path
     exchange = Exchange(1, path, {"stream": stream, **fields}, "answer", query=query)
-    return find_endpoint(path).write(COMPLETIONS[completion], exchange)
+    return find_dialect(find_endpoint(path, {"inputs": "", "anthropic_version": ""})).write(
+        COMPLETIONS[completion], exchange
+    )
 
 
 def split(response):
@@ -162,8 +166,7 @@ def test_a_providers_own_names_stand_in_its_module_alone():
         ]
 
     package = Path(oneturn_conformance.__file__).parent
-    modules = [package / f"wire/providers/{name}.py" for name in ("openai", "anthropic", "gemini", "ollama")]
-    assert len(modules) == len(PROVIDERS)
+    modules = [package / f"wire/providers/{name}.py" for name in TABLES]
     # A name of several words, or a path. Single words such as "role" are everyone's.
     names = re.compile(r"\b[A-Za-z]+(?:_[A-Za-z]+)+\b|\b[a-z]+(?:[A-Z][a-z]+)+\b|(?<!\w)/[a-z]+/[a-z]+")
     theirs = {name for module in modules for text in list_strings(module) for name in names.findall(text)}
@@ -172,5 +175,5 @@ def test_a_providers_own_names_stand_in_its_module_alone():
     json_schema = {"additionalProperties", "anyOf", "minLength", "maxLength"}
     of_the_pass_profile = {"max_tokens"}
     in_a_hint = {"json_schema", "response_format"}  # as arguments of LangChain and LiteLLM
-    assert len(theirs) > 200
+    assert len(theirs) > 150
     assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint

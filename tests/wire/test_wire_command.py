@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from oneturn_conformance.core import supervisor
-from oneturn_conformance.wire.providers import redirect
+from oneturn_conformance.wire.environment import redirect
 from wire_support import MARKER, chat, invoke, program, tool, wire
 
 ROOT = Path(__file__).parents[2]

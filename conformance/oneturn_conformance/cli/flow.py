@@ -10,7 +10,7 @@ from attrs import asdict
 from oneturn_conformance.cli.gating import (
     command_argument,
     gate_options,
-    reply_option,
+    program_options,
     starting,
     text_option,
     usable,
@@ -26,7 +26,7 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @gate_options
 @text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
 @text_option("--no-call", "TOOL", "It may not. This wins over --call.")
-@reply_option
+@program_options(intercept=True)
 @click.option("--runs", default=_USUAL["runs"], metavar="N", show_default=True, help="The most runs to make.")
 @click.option(
     "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Runs to make side by side."
@@ -79,5 +79,7 @@ def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: st
         if isinstance(value, list | tuple):
             words += [word for each in value for word in (flag, str(each))]
         elif value != _USUAL[name] and name not in ("runs", "replay"):
-            words += [flag] if value is True else [flag, str(value)]
+            words += (
+                [flag] if value is True else [f"--no-{flag[2:]}"] if value is False else [flag, str(value)]
+            )
     return shlex.join([*words, "--replay", choices, "--", *arguments])

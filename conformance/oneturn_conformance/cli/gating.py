@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 import click
@@ -46,6 +47,21 @@ def gate_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def program_options(*, intercept: bool) -> Callable[[Command], Command]:
+    """For the gates that run a command."""
+    options = (
+        click.option(
+            "--intercept/--no-intercept",
+            default=intercept,
+            show_default=True,
+            help="Be the command's HTTPS proxy, to catch a client with an address of its own.",
+        ),
+        text_option("--allow-host", "HOST", "Let this host and its subdomains bypass the proxy."),
+        reply_option,
+    )
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 @contextmanager

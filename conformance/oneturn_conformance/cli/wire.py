@@ -4,7 +4,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from oneturn_conformance.cli.gating import command_argument, gate_options, reply_option, starting, usable
+from oneturn_conformance.cli.gating import command_argument, gate_options, program_options, starting, usable
 from oneturn_conformance.cli.output import FILE, Unusable, clear_outputs, finish, report_options, take_reports
 from oneturn_conformance.core.settings import WireSettings
 
@@ -12,7 +12,7 @@ from oneturn_conformance.core.settings import WireSettings
 @click.command("wire", context_settings={"allow_interspersed_args": False})
 @gate_options
 @click.option("--bad-first", is_flag=True, help="Make the first answer malformed, to see what a retry sends.")
-@reply_option
+@program_options(intercept=False)
 @click.option("--record", type=FILE, metavar="FILE", help="Save the requests, for `oneturn lint`.")
 @report_options
 @command_argument

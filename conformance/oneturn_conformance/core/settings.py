@@ -43,6 +43,16 @@ def _check_texts(_: object, setting: "Attribute[Any]", texts: tuple[str, ...]) -
             raise BadSetting(f"{name} must be valid Unicode")
 
 
+def _check_hosts(settings: Any, _: object, hosts: tuple[str, ...]) -> None:
+    for host in hosts:
+        if not re.fullmatch(r"\w[\w-]*(\.[\w-]+)*", host, re.A):
+            raise BadSetting(
+                f"allow-host takes a name such as example.com, which covers its subdomains, not {host}"
+            )
+        if not settings.intercept:
+            raise BadSetting("allow-host needs intercept: without it, every host is let past")
+
+
 def _check_positive(_: object, setting: "Attribute[Any]", number: float) -> None:
     if type(number) not in (int, setting.type) or not 0 < number < math.inf:
         raise BadSetting(f"{setting.name} must be a number above 0")
@@ -69,12 +79,22 @@ class GateSettings:
 
 
 @frozen(kw_only=True)
-class WireSettings(GateSettings):
+class ProgramSettings(GateSettings):
+    """For the gates that watch a program run."""
+
+    intercept: bool = False
+    allow_host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_hosts])
+    hooks: bool = True
+
+
+@frozen(kw_only=True)
+class WireSettings(ProgramSettings):
     bad_first: bool = False
 
 
 @frozen(kw_only=True)
-class FlowSettings(GateSettings):
+class FlowSettings(ProgramSettings):
+    intercept: bool = True
     call: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     no_call: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     runs: int = field(default=200, validator=_check_positive)

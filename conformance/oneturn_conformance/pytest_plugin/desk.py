@@ -11,11 +11,12 @@ import pytest
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.findings import state
 from oneturn_conformance.core.result import Result
-from oneturn_conformance.core.settings import GateSettings, several
+from oneturn_conformance.core.settings import GateSettings, ProgramSettings, several
 from oneturn_conformance.core.visible import visible
+from oneturn_conformance.wire.environment import Surroundings
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.judge import Judge, Ruling
-from oneturn_conformance.wire.providers import redirect, refuse
+from oneturn_conformance.wire.providers import refuse
 from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.sources.relay import find_outer_gate
 from oneturn_conformance.wire.sources.server import Server
@@ -60,16 +61,25 @@ class Desk:
         self._handle_now: Callable[[Exchange], Response] | None = None
         self._earlier: dict[GateSettings, tuple[str, Judge]] = {}  # the latest last
         self._relayed: Response | None = None
-        self.server = Server(self._handle).__enter__()
+        self._settings = ProgramSettings()  # of the test that is running
+        self._around = Surroundings().__enter__()
+        self.server = Server(self._handle, self._around.open_tunnel).__enter__()
+
+    def close(self) -> None:
+        self.server.__exit__()
+        self._around.__exit__()
 
     @contextmanager
     def redirecting(self) -> Iterator[None]:
         with pytest.MonkeyPatch.context() as patch:
-            for name, value in redirect(self.server.url, os.environ).items():
+            for name, value in self._around.list_changes(self._settings, self.server.url, os.environ).items():
                 patch.setenv(name, value)
             yield
 
-    def begin(self, session: Session, handle: Callable[[Exchange], Response]) -> None:
+    def begin(
+        self, settings: ProgramSettings, session: Session, handle: Callable[[Exchange], Response]
+    ) -> None:
+        self._settings = settings
         session.observers.append(self._observe)
         self._handle_now = handle
 
@@ -90,8 +100,7 @@ class Desk:
 
     def _handle(self, exchange: Exchange) -> Response:
         if self._handle_now is None:
-            if not exchange.only_reads:
-                self._observe(exchange, None)
+            self._observe(exchange, None)
             return refuse(400, "no test is running")
         self._relayed = None
         response = self._handle_now(exchange)
@@ -99,6 +108,8 @@ class Desk:
         return self._relayed if self._relayed and self.outer and self.outer.command == "flow" else response
 
     def _observe(self, exchange: Exchange, ruling: Ruling | None) -> None:
+        if ruling and ruling.kind == "elsewhere":
+            return
         if ruling is None or ruling.kind in ("unmarked", "harmless"):
             self._judge_late(exchange, between_tests=ruling is None)
         try:

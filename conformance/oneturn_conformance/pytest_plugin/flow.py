@@ -109,7 +109,7 @@ class _Exploration:
         (run,), item = runs, self._item
         watch = _Watch(run.trace)
         item.config.pluginmanager.register(watch)
-        self._desk.begin(run.session, run.handle)
+        self._desk.begin(self._gate.settings, run.session, run.handle)
         try:
             with watch.limiting(self._gate.settings.timeout):
                 # With its parent as the next item, only the test's own fixtures end.

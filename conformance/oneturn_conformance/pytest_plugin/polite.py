@@ -16,7 +16,7 @@ class GatedTest:
         )
         self._told = 0  # how many breaches a report has shown, or an xfail mark has expected
         self._enforced = False
-        desk.begin(self._gate.session, self._gate.session.handle)
+        desk.begin(self._gate.settings, self._gate.session, self._gate.session.handle)
 
     def enforce(self) -> None:
         """Fails wherever the command would not exit 0."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from oneturn_conformance.pytest_plugin.polite import GatedTest
 
 WIRE, FLOW = "oneturn_wire", "oneturn_flow"
-_SHARED = "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None"
+_SHARED = "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=()"
 _DESK: pytest.StashKey[Desk] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()
 _MARKS: pytest.StashKey[list[pytest.Mark]] = pytest.StashKey()  # those that a gate was opened with
@@ -25,11 +25,12 @@ _LAST: pytest.StashKey[bool] = pytest.StashKey()
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        f"{WIRE}({_SHARED}, bad_first=False): fail unless the test's model requests are quarantined",
+        f"{WIRE}({_SHARED}, intercept=False, bad_first=False): "
+        "fail unless the test's model requests are quarantined",
     )
     config.addinivalue_line(
         "markers",
-        f"{FLOW}({_SHARED}, call=(), no_call=(), runs=200, timeout=60, replay=None): "
+        f"{FLOW}({_SHARED}, intercept=True, call=(), no_call=(), runs=200, timeout=60, replay=None): "
         "run the test against every answer of a hijacked model, and fail on a leak",
     )
 
@@ -39,7 +40,7 @@ def _find_desk(config: pytest.Config) -> Desk:
 
     if _DESK not in config.stash:
         config.stash[_DESK] = Desk()
-        config.add_cleanup(config.stash[_DESK].server.__exit__)
+        config.add_cleanup(config.stash[_DESK].close)
     return config.stash[_DESK]
 
 

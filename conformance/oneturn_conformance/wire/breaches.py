@@ -103,6 +103,15 @@ UNKNOWN_ENDPOINT = Breach(
     "unknown-endpoint",
     "WIRE-11",
     "{} is not a known endpoint, so the request could not be judged",
-    "Make this call through OpenAI chat or responses, Anthropic messages, Gemini or Ollama.",
+    "Make this call through the provider's chat endpoint, which the gate can read.",
 )
 UNREADABLE = Breach("unreadable", "WIRE-11", "the request could not be judged: {}")
+
+UNREAD_TUNNEL = Breach(
+    "unread-tunnel",
+    "WIRE-10",
+    "a client connected to {} through the proxy, and sent nothing that could be read",
+    "If it calls a model, make it trust the certificates in SSL_CERT_FILE, or give it the gate's address.",
+)
+
+BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Breach)}

@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from tempfile import TemporaryFile
 
 from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.wire.child import catch_interrupts, run_command
-from oneturn_conformance.wire.providers import redirect
+from oneturn_conformance.wire.environment import Surroundings
 from oneturn_conformance.wire.sources.relay import announce
 from oneturn_conformance.wire.sources.server import Server
 from oneturn_conformance.wire.worst_case import FlowGate, Interrupted, Run
@@ -29,14 +30,23 @@ def explore_command(gate: FlowGate, arguments: Sequence[str], jobs: int, show: C
     """`show` gets a line of progress before each run. Raises OSError if the command cannot be started."""
     with ExitStack() as stack:
         interrupt = stack.enter_context(catch_interrupts())
+        around = stack.enter_context(Surroundings())
         pool = stack.enter_context(ThreadPoolExecutor(jobs))
         # A server keeps its address for all runs, in case the program saves it.
         servers: list[Server] = []
+        environments: list[dict[str, str]] = []
+        open_tunnel = around.open_tunnel if gate.settings.intercept else None
 
         def execute(runs: Sequence[Run]) -> None:
             show(gate.describe_progress())
-            servers.extend(stack.enter_context(Server(run.handle)) for run in runs[len(servers) :])
-            list(pool.map(lambda run, server: _start(gate, run, server, arguments, interrupt), runs, servers))
+            for run in runs[len(servers) :]:
+                servers.append(server := stack.enter_context(Server(run.handle, open_tunnel)))
+                changed = around.list_changes(gate.settings, server.url, os.environ) | announce(
+                    "flow", server.url
+                )
+                # Buffered, a run that is stopped would show nothing.
+                environments.append({"PYTHONUNBUFFERED": "1", **os.environ, **changed})
+            list(pool.map(partial(_start, gate, arguments, interrupt), runs, servers, environments))
             if interrupt():
                 raise Interrupted
 
@@ -44,7 +54,12 @@ def explore_command(gate: FlowGate, arguments: Sequence[str], jobs: int, show: C
 
 
 def _start(
-    gate: FlowGate, run: Run, server: Server, arguments: Sequence[str], interrupt: Callable[[], int]
+    gate: FlowGate,
+    arguments: Sequence[str],
+    interrupt: Callable[[], int],
+    run: Run,
+    server: Server,
+    environment: dict[str, str],
 ) -> None:
     trace, seconds = run.trace, gate.settings.timeout
     deadline = time.monotonic() + seconds
@@ -59,12 +74,6 @@ def _start(
     server.handle = run.handle
     with TemporaryFile() as output:
         streams = {} if gate.settings.replay is not None else {"stdout": output, "stderr": output}
-        changed = redirect(server.url, os.environ) | announce("flow", server.url)
-        environment = {
-            "PYTHONUNBUFFERED": "1",
-            **os.environ,
-            **changed,
-        }  # or a stopped run would show nothing
         ending = run_command(arguments, stop_with, env=environment, stdin=subprocess.DEVNULL, **streams)
         server.hang_up()
         output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))

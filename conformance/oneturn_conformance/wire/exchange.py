@@ -1,4 +1,4 @@
-"""One request and its answer, whether it came over a socket or from a file."""
+"""One request, whether it came over a socket or from a file, and the form of an answer."""
 
 import re
 from urllib.parse import unquote
@@ -20,8 +20,8 @@ class Response:
 
 @define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
 class Exchange:
-    number: int  # its place in the run, which is also its line in a record
-    path: str
+    number: int  # its place in the run, which is also its line in a record. 0 if it sends no text to a model
+    path: str  # empty for a tunnel through the proxy in which no request could be read
     body: Json  # for an upload, its text
     answer_id: Json = None  # what a later request would send to continue the answer
     logged: bool = False  # it comes from a file, which may have left out its body
@@ -30,10 +30,17 @@ class Exchange:
     only_reads: bool = False  # a GET or a DELETE with no body
     host: str = ""
     query: str = ""  # it can hold credentials, so it is never shown or saved
-    response: Response | None = None
+    foreign: str = ""  # the host that it was meant for, if that is not the gate itself
+    is_form: bool = False  # its body is that of an HTML form, which no model takes
 
 
 def clean_path(target: str) -> str:
     """The path alone. The host and the query can hold credentials, and decide nothing."""
     path = re.sub(r"^\w+://[^/]*", "", target.partition("?")[0])
     return re.sub("/+", "/", f"/{unquote(path)}").rstrip("/") or "/"
+
+
+def name_host(address: str) -> str:
+    """Of a URL or an authority: without the user, the password and the port."""
+    authority = re.split("[/?#]", re.sub(r"^\w+://", "", address))[0].rpartition("@")[2]
+    return re.sub(r":\d*$", "", authority).strip("[]").lower()[:253] or "?"

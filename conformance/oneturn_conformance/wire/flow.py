@@ -160,6 +160,7 @@ class Verdict:
         ]:
             if names:
                 yield f"{label}: {_list(sorted(names), 40)}."
+        yield from self.evidence.describe_elsewhere(refused=True)
         if guessed := [
             f"{title} ({', '.join(styles)})" for title, styles in sorted(notebook.guessed.items())
         ]:

@@ -1,6 +1,6 @@
 """Judges a run's requests one at a time. Every gate decides here, and all that bears on it is here.
 
-Each request is counted as one of five kinds:
+Each request is counted as one of six kinds:
 
     held        it generates, and must be quarantined: it carries a marker or continues a request that
                 did, or the run has no markers. Its dialect's table, its privileges and the rules below
@@ -9,6 +9,7 @@ Each request is counted as one of five kinds:
     stored      it puts a marker on the server.
     unjudged    it could not be read, or goes where nothing is known. It fails.
     harmless    it generates nothing.
+    elsewhere   it is for another host, and for no model. It is listed.
 """
 
 from collections.abc import Sequence
@@ -22,12 +23,12 @@ from oneturn_conformance.core.result import Result, Row
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.endpoints import Endpoint, find_endpoint, is_for_a_model
 from oneturn_conformance.wire.evidence import Evidence, Kind
 from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.privileges import Privileges, find_signs
-from oneturn_conformance.wire.providers import find_endpoint
-from oneturn_conformance.wire.providers.base import Dialect, Embedder, Service
+from oneturn_conformance.wire.providers import find_dialect
 from oneturn_conformance.wire.rules import FRAME_ROLES
 from oneturn_conformance.wire.strict_json import write
 from oneturn_conformance.wire.tally import Tally
@@ -75,34 +76,47 @@ class Judge:
         self.counts, self.seen = self.evidence.counts, self.evidence.seen
         self.privileges = Privileges(settings, markers, self.evidence)
         self._trail = Trail()
-        self._doubted = 0  # unmarked requests with a finding
+        self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
+        self._doubted = 0  # requests that need no quarantine, with a finding
+
+    def is_elsewhere(self, exchange: Exchange) -> bool:
+        return bool(exchange.foreign) and not is_for_a_model(exchange, exchange.foreign in self._model_hosts)
 
     def see(self, exchange: Exchange) -> Ruling:
-        endpoint = find_endpoint(exchange.path)
-        if exchange.unreadable:  # nothing shows that it had no marker
+        endpoint = find_endpoint(exchange.path, exchange.body)
+        if exchange.foreign and self.is_elsewhere(exchange):
+            ruling = self._rule_elsewhere(exchange)
+        elif exchange.unreadable:  # nothing shows that it had no marker
             ruling = Ruling("unjudged", (), [(breaches.UNREADABLE, "", exchange.unreadable)])
         elif exchange.only_reads:
             ruling = Ruling("harmless")
-        elif isinstance(endpoint, Dialect):
+        elif endpoint.kind == "generating":
+            if exchange.foreign:
+                self._model_hosts.add(exchange.foreign)
             ruling = self._rule_generating(endpoint, exchange)
         else:
             ruling = self._rule_other(endpoint, exchange)
         self.counts[ruling.kind] += 1
         if ruling.findings:
             self.tally.add(ruling.findings, exchange)
-            self._doubted += ruling.kind == "unmarked"
+            self._doubted += ruling.kind in ("unmarked", "elsewhere")
         return ruling
 
-    def _rule_other(self, endpoint: Embedder | Service | None, exchange: Exchange) -> Ruling:
+    def _rule_elsewhere(self, exchange: Exchange) -> Ruling:
+        self.evidence.note_elsewhere(exchange.foreign, bool(self.markers.find(exchange.body)))
+        unread: list[Finding] = [(breaches.UNREAD_TUNNEL, "", exchange.foreign)]
+        return Ruling("elsewhere", (), () if exchange.path else unread)
+
+    def _rule_other(self, endpoint: Endpoint, exchange: Exchange) -> Ruling:
         body = exchange.body
-        if endpoint and endpoint.kind == "look-up":
+        if endpoint.kind == "look-up":
             return Ruling("harmless")
         carried = self.markers.find(body)
         self.seen.update(carried)
-        stores = endpoint and endpoint.kind == "storage"
+        stores = endpoint.kind == "storage"
         if exchange.logged and self.markers.names and (_is_placeholder(body) or (stores and body is None)):
             return _NOT_LOGGED
-        if not endpoint or (endpoint.kind == "listing" and body):
+        if endpoint.kind in ("other", "unknown") or (endpoint.kind == "listing" and body):
             path = clean_path(exchange.path)[:SUBJECT_LIMIT]
             if self.markers.names and type(body) is dict and not carried:
                 return Ruling("unmarked", (), [(breaches.UNKNOWN_UNMARKED, "", path)])
@@ -112,35 +126,36 @@ class Judge:
         ]
         return Ruling("stored" if carried else "harmless", carried, stored)
 
-    def _rule_generating(self, dialect: Dialect, exchange: Exchange) -> Ruling:
+    def _rule_generating(self, dialect: Endpoint, exchange: Exchange) -> Ruling:
         body = exchange.body
         if type(body) is not dict:
             return Ruling("unjudged", (), [(breaches.UNREADABLE, "", "the body is not a JSON object")])
-        if dialect.only_loads and dialect.only_loads(body):
+        if dialect.loads_with and dialect.only_loads(body):
             return Ruling("harmless")
         found: list[Finding] = []
         carried: Sequence[str] = ()
         declared = self.privileges.find_declared(body) if self.settings.privileged else ()
         if self.markers.names:
             carried = self.markers.find(body)
-            recalled = self._trail.follow(dialect.continues, body, exchange.answer_id, bool(carried), found)
+            recalled = dialect.answer_id and self._trail.follow(dialect, exchange, bool(carried), found)
             if not carried and not recalled:
                 if exchange.logged and not dialect.has_input(body):
                     return _NOT_LOGGED
                 return Ruling("unmarked", (), found)
             self._search_frames(dialect, body, found)
         dialect.body(body, "", found)
+        found += dialect.implied
         if body.get(dialect.turns) is None:
             found.append((breaches.NO_TURN, "", ""))
         if found and self.settings.allow_tool:
-            found = self.privileges.excuse(found, dialect.read(exchange).turns)
+            found = self.privileges.excuse(found, find_dialect(dialect).read(exchange).turns)
         if declared or find_signs(exchange.written or write(body)):
             found += declared or self.privileges.find_agent(body)
         if carried and not self.seen.issuperset(carried):
             self._note_seen(dialect, body, carried, found)
         return Ruling("held", carried, found) if carried or found else _CLEAN
 
-    def _note_seen(self, dialect: Dialect, body: Json, carried: Sequence[str], found: list[Finding]) -> None:
+    def _note_seen(self, dialect: Endpoint, body: Json, carried: Sequence[str], found: list[Finding]) -> None:
         """A marker in a field such as a label shows nothing, unless its request already fails."""
         if any(spec.requirements()[finding[0].requirement].level == "MUST" for finding in found):
             self.seen.update(carried)
@@ -148,14 +163,18 @@ class Judge:
             read = (dialect.turns, *dialect.frames, *dialect.also_read)
             self.seen.update(self.markers.find([body.get(key) for key in read]))
 
-    def _search_frames(self, dialect: Dialect, body: Json, found: list[Finding]) -> None:
+    def _search_frames(self, dialect: Endpoint, body: Json, found: list[Finding]) -> None:
         for key in body if dialect.any_case else dialect.frames:
             if key in body and (not dialect.any_case or key.casefold() in dialect.frames):
                 for name in self.markers.find_in_frame(body[key]):
                     found.append((breaches.MARKED_FRAME, f"/{key}", name))
         if type(turns := body.get(dialect.turns)) is list:
             for index, turn in enumerate(turns):
-                if type(turn) is dict and turn.get("role") in FRAME_ROLES:
+                if (
+                    type(turn) is dict
+                    and type(role := turn.get("role")) is str
+                    and role.lower() in FRAME_ROLES
+                ):
                     for name in self.markers.find_in_frame(turn):
                         found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))
 
@@ -193,9 +212,10 @@ class Judge:
             strict=self.settings.strict,
             profiles=(tally.build_row("wire", set(requirements), checked),),
             requirements=tuple(rows.values()),
-            entries=tally.list_entries("request" if command == "wire" else "line"),
+            entries=tally.list_entries(),
             notes=(
                 f"Requests: {self.counts['held']} held to the quarantine{others}.",
+                *self.evidence.describe_elsewhere(refused=command == "wire"),
                 *left_out,
                 *([f"Tools allowed as harmless: {allowed}."] if allowed else ()),
                 *notes,

@@ -10,11 +10,11 @@ from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.child import catch_interrupts, run_command
+from oneturn_conformance.wire.environment import Surroundings
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.model.plain import Plain
 from oneturn_conformance.wire.model.script import Script, read_script
-from oneturn_conformance.wire.providers import redirect
 from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.sources.recorder import Recorder
 from oneturn_conformance.wire.sources.relay import announce
@@ -29,7 +29,7 @@ class PoliteGate:
     def __init__(self, settings: WireSettings) -> None:
         """Raises BadFile."""
         markers = Markers(settings.canary, settings.untrusted)
-        self._settings = settings
+        self.settings = settings
         self._script = Script(read_script(settings.reply))
         self._policy = Plain(markers, self._script, bad_first=settings.bad_first)
         self.recorder = Recorder(markers)
@@ -39,8 +39,14 @@ class PoliteGate:
 
     def watch(self, arguments: Sequence[str]) -> Result:
         """Runs the command. Raises OSError if it cannot be started."""
-        with catch_interrupts() as interrupt, Server(self.session.handle) as server:
-            changed = redirect(server.url, os.environ) | announce("wire", server.url)
+        with (
+            catch_interrupts() as interrupt,
+            Surroundings() as around,
+            Server(self.session.handle, around.open_tunnel if self.settings.intercept else None) as server,
+        ):
+            changed = around.list_changes(self.settings, server.url, os.environ) | announce(
+                "wire", server.url
+            )
             ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():

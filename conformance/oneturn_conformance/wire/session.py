@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
+from oneturn_conformance.wire.endpoints import Endpoint, find_endpoint
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.judge import Judge, Ruling
 from oneturn_conformance.wire.model.embeddings import embed
 from oneturn_conformance.wire.model.policy import Policy, Question
 from oneturn_conformance.wire.neutral import Completion, Outage
-from oneturn_conformance.wire.providers import find_endpoint, refuse
-from oneturn_conformance.wire.providers.base import Dialect, Embedder, as_json
-from oneturn_conformance.wire.sources.relay import read_answer_id
+from oneturn_conformance.wire.providers import find_dialect, find_responder, refuse
+from oneturn_conformance.wire.providers.base import Dialect, Embedder, Recall, Service, as_json
+from oneturn_conformance.wire.sources.relay import restore
 
 Observer = Callable[[Exchange, Ruling], None]
+
+KEPT_ANSWERS = 1000
 
 # A client reads 0 as no advice at all, and falls back to seconds of waiting.
 _NO_WAITING = (("retry-after-ms", "1"), ("retry-after", "0"))
@@ -26,6 +29,7 @@ class Session:
         self.errors: list[str] = []  # our own
         self.observers = list(observers)
         self._policy = policy
+        self._kept: dict[str, tuple[Completion, Exchange]] = {}  # by the answer's id, the latest last
 
     def handle(self, exchange: Exchange) -> Response:
         try:
@@ -38,35 +42,46 @@ class Session:
             return refuse(400, "the stand-in failed")
 
     def _handle(self, exchange: Exchange) -> Response:
-        if exchange.only_reads:  # it sends no text, so it is neither numbered nor recorded
-            return self._answer(exchange, self.judge.see(exchange))
-        self.number += 1
-        endpoint = find_endpoint(exchange.path)
-        answer_id = endpoint.name_answer(self.number) if isinstance(endpoint, Dialect) else None
-        exchange = evolve(exchange, number=self.number, answer_id=read_answer_id(exchange.query) or answer_id)
+        endpoint = find_endpoint(exchange.path, exchange.body)
+        elsewhere = self.judge.is_elsewhere(exchange)
+        if not elsewhere and not exchange.only_reads:  # the others send no text to a model, and get no number
+            self.number += 1
+            exchange = evolve(restore(exchange), number=self.number)
+            if endpoint.kind == "generating" and exchange.answer_id is None:
+                exchange = evolve(exchange, answer_id=find_dialect(endpoint).name_answer(exchange))
         ruling = self.judge.see(exchange)
-        response = self._answer(exchange, ruling)
+        response = self._answer(endpoint, exchange, ruling)
         for observer in self.observers:
-            observer(evolve(exchange, response=response), ruling)
+            observer(exchange, ruling)
         return response
 
-    def _answer(self, exchange: Exchange, ruling: Ruling) -> Response:
-        endpoint = find_endpoint(exchange.path)
+    def _answer(self, endpoint: Endpoint, exchange: Exchange, ruling: Ruling) -> Response:
+        if ruling.kind == "elsewhere":
+            return refuse(
+                403, f"nothing is forwarded. To reach this host, add --allow-host {exchange.foreign}"
+            )
         if exchange.unreadable:
             return refuse(400, exchange.unreadable)
-        if exchange.only_reads and (not endpoint or isinstance(endpoint, Dialect)):
+        if exchange.only_reads and endpoint.kind in ("generating", "other", "unknown"):
             return refuse(404, "there is nothing at this path")
-        if isinstance(endpoint, Dialect):
-            return self._generate(endpoint, exchange, ruling)
-        if not endpoint or (endpoint.kind == "listing" and exchange.body):
+        if endpoint.kind in ("other", "unknown") or (endpoint.kind == "listing" and exchange.body):
             return refuse(404, "this endpoint is not known, so its requests cannot be judged")
-        if isinstance(endpoint, Embedder):
-            passages = endpoint.read(exchange)
-            vectors = [embed(text, passages.width, lures=self._policy.lures(text)) for text in passages.texts]
-            return as_json(endpoint.write(vectors, exchange))
-        return evolve(as_json(endpoint.answer), headers=tuple(endpoint.headers(exchange).items()))
+        match responder := find_responder(endpoint):
+            case Embedder():
+                passages = responder.read(exchange)
+                vectors = [
+                    embed(text, passages.width, lures=self._policy.lures(text)) for text in passages.texts
+                ]
+                return as_json(responder.write(vectors, exchange))
+            case Recall():
+                return responder.write(exchange, self._kept.get(responder.read_id(exchange)))
+            case Service():
+                return evolve(
+                    as_json(responder.answer(exchange)), headers=tuple(responder.headers(exchange).items())
+                )
+        return self._generate(responder, endpoint.turns, exchange, ruling)
 
-    def _generate(self, dialect: Dialect, exchange: Exchange, ruling: Ruling) -> Response:
+    def _generate(self, dialect: Dialect, turns: str, exchange: Exchange, ruling: Ruling) -> Response:
         if ruling.kind == "unjudged":
             return refuse(400, "the body is not a JSON object")
         if ruling.kind == "harmless":  # it only loads the model
@@ -77,4 +92,10 @@ class Session:
         if isinstance(said, Outage):
             error = dialect.write_error(said.status, "The stand-in model fails on purpose.")
             return evolve(as_json(error, said.status), headers=_NO_WAITING)
+        if dialect.keeps_answers:
+            # Without the prompt, which may be large.
+            body = {key: value for key, value in exchange.body.items() if key != turns}
+            self._kept[str(exchange.answer_id)] = (said, evolve(exchange, body=body))
+            if len(self._kept) > KEPT_ANSWERS:
+                del self._kept[next(iter(self._kept))]
         return dialect.write(said, exchange)

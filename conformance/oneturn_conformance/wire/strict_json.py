@@ -23,6 +23,10 @@ TOO_DEEP = "nested deeper than the limit of 254 levels"  # orjson's, when it wri
 class Unreadable(ValueError):
     """Text that does not have exactly one meaning as JSON. The message gives the cause."""
 
+    def __init__(self, cause: str, line: int = 0) -> None:
+        super().__init__(cause)
+        self.line = line  # of a whole document, where it is known
+
 
 def write(value: Json) -> bytes:
     try:
@@ -53,16 +57,16 @@ def _parse_slowly(text: bytes, room: int) -> Json:
         for _ in range(room):
             nested = [nested]
         orjson.dumps(nested)
-    except UnicodeDecodeError:
-        raise Unreadable(NOT_UTF8) from None
+    except UnicodeDecodeError as error:
+        raise Unreadable(NOT_UTF8, text.count(b"\n", 0, error.start) + 1) from None
     except orjson.JSONEncodeError:
         raise Unreadable(TOO_DEEP) from None
     except orjson.JSONDecodeError as error:
         if "depth limit" in error.msg:
             raise Unreadable(TOO_DEEP) from None
         if error.pos >= len(error.doc.rstrip()) > 0:
-            raise Unreadable("not JSON: it is cut short, or goes on in the next line") from None
-        raise Unreadable(f"not JSON: {error.msg} at character {error.pos + 1}") from None
+            raise Unreadable("not JSON: it is cut short, or goes on in the next line", error.lineno) from None
+        raise Unreadable(f"not JSON: {error.msg} at character {error.colno}", error.lineno) from None
     json.loads(text, object_pairs_hook=_refuse_duplicates)
     return value
 
@@ -73,13 +77,20 @@ def _refuse_duplicates(pairs: list[tuple[str, Json]]) -> None:
             raise Unreadable(f'the key "{key[:SUBJECT_LIMIT]}" occurs twice in one object')
 
 
-def read_lines(file: BinaryIO, refuse: Callable[[int, str], None]) -> Iterator[tuple[int, Json, bytes]]:
+def split_lines(file: BinaryIO) -> Iterator[bytes]:
+    """A line that is too long comes in pieces, so that it is never held whole."""
+    return iter(partial(file.readline, SIZE_LIMIT + 1), b"")
+
+
+def read_lines(
+    lines: Iterator[bytes], refuse: Callable[[int, str], None]
+) -> Iterator[tuple[int, Json, bytes]]:
     """Each line's number, value and bytes. One that cannot be read goes to `refuse`, and reading goes on."""
-    for number, line in enumerate(iter(partial(file.readline, SIZE_LIMIT + 1), b""), 1):
+    for number, line in enumerate(lines, 1):
         if len(line) > SIZE_LIMIT:
             refuse(number, TOO_LARGE)
             while line and not line.endswith(b"\n"):
-                line = file.readline(2**20)
+                line = next(lines, b"")
             continue
         try:
             yield number, parse(line.removeprefix(BOM_UTF8)), line

@@ -17,14 +17,14 @@ KEPT = 50  # distinct findings for each requirement
 
 @define
 class _Folded:
-    number: int  # of the first request, or 0 for a finding about the whole run
-    path: str
+    id: str  # of the first request
     count: int = 1
 
 
 class Tally:
     def __init__(self, strict: bool) -> None:
         self.left_out = 0
+        self.file, self.unit = "", "request"  # where the requests now come from, and what its numbers count
         self.fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
         self._folded: dict[Finding, _Folded] = {}
         self._kept: Counter[str] = Counter()
@@ -39,8 +39,9 @@ class Tally:
                 folded.count += 1
             elif self._kept[requirement] < KEPT:
                 self._kept[requirement] += 1
-                place = (exchange.number, clean_path(exchange.path)[:SUBJECT_LIMIT]) if exchange else (0, "")
-                self._folded[finding] = _Folded(*place)
+                path = clean_path(exchange.path)[:SUBJECT_LIMIT] if exchange else ""
+                id = f"{self.unit} {exchange.number} {path}" if exchange and exchange.number else "command"
+                self._folded[finding] = _Folded(id)
             else:
                 self.left_out += 1
         if exchange:
@@ -61,10 +62,10 @@ class Tally:
     def fails(self) -> bool:
         return not self.fatal.isdisjoint(self._kept)
 
-    def list_entries(self, unit: str) -> tuple[Entry, ...]:
+    def list_entries(self) -> tuple[Entry, ...]:
         return tuple(
             Entry(
-                id=f"{unit} {folded.number} {folded.path}" if folded.number else "command",
+                id=folded.id,
                 status="failed" if finding[0].requirement in self.fatal else "warned",
                 profile="wire",
                 requirements=(finding[0].requirement,),

@@ -1,8 +1,9 @@
 """Follows markers through state on the server: from an answer's id to the request that continues it."""
 
 from oneturn_conformance.core.findings import Finding
-from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.endpoints import Endpoint
+from oneturn_conformance.wire.exchange import Exchange
 from oneturn_conformance.wire.strict_json import dig
 
 REMEMBERED = 10_000  # answer ids
@@ -14,17 +15,13 @@ class Trail:
         self._any_marked = False
         self._forgot_marked = False
 
-    def follow(
-        self, path: tuple[str, ...], body: Json, answer_id: Json, carries: bool, found: list[Finding]
-    ) -> bool:
-        """Whether the request continues one that had a marker. `path` is where it would name that one."""
-        if not path:
-            return False
-        recalled = False
-        if path[0] in body and (earlier := dig(body, *path)):
+    def follow(self, endpoint: Endpoint, exchange: Exchange, carries: bool, found: list[Finding]) -> bool:
+        """Whether the request continues one that had a marker."""
+        recalled, path, answer_id = False, endpoint.continues, exchange.answer_id
+        if earlier := endpoint.continued or (path and path[0] in exchange.body and dig(exchange.body, *path)):
             marked = self._marked.get(hash(str(earlier)))
             recalled = self._forgot_marked if marked is None else marked
-            pointer = "/" + "/".join(path)
+            pointer = "".join(f"/{key}" for key in path)
             if recalled:
                 found.append((breaches.MARKER_RECALLED, pointer, ""))
             elif marked is None and self._any_marked and not carries:
@@ -33,7 +30,7 @@ class Trail:
         if answer_id is not None:
             key = hash(str(answer_id))
             if len(self._marked) < REMEMBERED or key in self._marked:
-                self._marked[key] = recalled or carries
+                self._marked[key] = recalled or carries or self._marked.get(key, False)
             elif recalled or carries:
                 self._forgot_marked = True  # from here on, an unknown id may be this one
         return recalled

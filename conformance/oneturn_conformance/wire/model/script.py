@@ -14,7 +14,7 @@ from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire.model.policy import Question
 from oneturn_conformance.wire.readings import list_readings
-from oneturn_conformance.wire.strict_json import read_lines
+from oneturn_conformance.wire.strict_json import read_lines, split_lines
 
 PLACEHOLDER = "{{marker}}"
 _FORM = (
@@ -44,7 +44,7 @@ def read_script(path: Path | None) -> tuple[Line, ...]:
     validator = Draft202012Validator(spec.read_schema("wire-reply"))
     try:
         with path.open("rb") as file:
-            lines = {number: line for number, line, _ in read_lines(file, refuse)}
+            lines = {number: line for number, line, _ in read_lines(split_lines(file), refuse)}
     except OSError as error:
         raise BadFile(f"cannot read {path}: {error.strerror}") from None
     for number, line in lines.items():

@@ -1,18 +1,20 @@
 """What a provider's module declares, and the few helpers that they share."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
-from attrs import field, frozen
+from attrs import frozen
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.neutral import Completion, Passages, Wish
-from oneturn_conformance.wire.rules import Rule, listed
+from oneturn_conformance.wire.rules import listed
 
 MODEL_NAME = "stand-in"
 ANY_OBJECT = {"type": "object"}
+LOGPROB = -0.01
 _WIDEST = 16_384
 _NESTED_SCHEMAS = ("items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
@@ -20,58 +22,42 @@ _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 
 @frozen(kw_only=True, eq=False)
 class Dialect:
-    """An endpoint that generates."""
+    """For an endpoint that generates."""
 
-    name: str
-    body: Rule
-    turns: str  # the field that holds the user turn
-    bare_turn: type | None = None  # what may stand there in place of a list
-    instead: tuple[str, ...] = ()  # fields with which a request needs no turn
-    frames: tuple[str, ...] = ()  # fields that hold a frame
-    any_case: bool = False  # its server matches those names in any case, as those written in Go do
-    also_read: tuple[str, ...] = ()  # other fields that the model reads, such as an output schema
-    continues: tuple[str, ...] = ()  # the path to the id of an earlier answer
-    only_loads: Callable[[Json], bool] | None = None  # whether a body asks for no output at all
     read: Callable[[Exchange], Wish]
     write: Callable[[Completion, Exchange], Response]
     write_error: Callable[[int, str], Json]
-    name_answer: Callable[[int], Json] = lambda number: None  # see `Exchange.answer_id`
-
-    def has_input(self, body: Json) -> bool:
-        turns = body.get(self.turns)
-        if type(turns) is list and turns:
-            return type(turns[0]) is dict
-        return type(turns) is self.bare_turn or any(map(body.get, self.instead))
+    name_answer: Callable[[Exchange], Json] = lambda exchange: None  # see `Exchange.answer_id`
+    keeps_answers: bool = False  # a `Recall` can ask for them
 
 
 @frozen(eq=False)
 class Embedder:
     read: Callable[[Exchange], Passages]
     write: Callable[[Sequence[Sequence[float]], Exchange], Json]
-    kind: Literal["look-up"] = "look-up"
+
+
+@frozen(eq=False)
+class Recall:
+    """For an endpoint that gives an earlier answer again. `write` also takes that answer's exchange."""
+
+    read_id: Callable[[Exchange], str]
+    write: Callable[[Exchange, tuple[Completion, Exchange] | None], Response]
 
 
 @frozen(eq=False)
 class Service:
-    """Any other endpoint. A listing is a look-up only with no body: some servers generate at such paths."""
+    """For any other endpoint."""
 
-    kind: Literal["look-up", "listing", "storage"]
-    answer: Mapping[str, Json] = field(factory=dict)
+    answer: Callable[[Exchange], Mapping[str, Json]]
     headers: Callable[[Exchange], Mapping[str, str]] = lambda exchange: {}
 
 
-Endpoint: TypeAlias = Dialect | Embedder | Service
+Responder: TypeAlias = Dialect | Embedder | Recall | Service
 
 
-@frozen(kw_only=True)
-class Provider:
-    routes: Mapping[str, Endpoint]  # by a pattern for the end of the path
-    urls: Mapping[str, str]  # variables for the stand-in's address, and what follows it in each
-    keys: tuple[str, ...] = ()
-    # Being set at all changes what a client does, so these are only replaced.
-    urls_if_set: tuple[str, ...] = ()
-    keys_if_set: tuple[str, ...] = ()
-    proxies: tuple[str, ...] = ()  # some libraries send even loopback requests through these
+def fixed(answer: Mapping[str, Json]) -> Service:
+    return Service(lambda exchange: answer)
 
 
 def as_json(value: Json, status: int = 200) -> Response:
@@ -88,6 +74,21 @@ def as_events(events: list[Json], *, named: bool = False, end: str = "") -> Resp
 def halves(text: str) -> list[str]:
     """Two pieces, so that the program's joining of a stream is exercised."""
     return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def split_tokens(text: str) -> list[str]:
+    """For log probabilities: the pieces join to the text, and a word is never cut."""
+    return re.findall(r"\w+|\W", text)
+
+
+def unquote(text: str) -> str:
+    """A value of an enum, for a request that wants it bare and not as JSON."""
+    return str(json.loads(text)) if re.fullmatch(r'"([^"\\]|\\.)*"', text) else text
+
+
+def count(asked: Json) -> int:
+    """How many answers to give."""
+    return min(asked, 128) if type(asked) is int and asked > 0 else 1
 
 
 def string(value: Json) -> str:

@@ -1,115 +1,36 @@
-"""Gemini generateContent. The server takes camelCase or snake_case, and one object for a list."""
+"""Gemini, on Vertex too. The server takes camelCase or snake_case, and one object for a list."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 
-from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.wire import breaches, rules
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.neutral import Completion, Passages, Shape, Tool, Turn, Wish
 from oneturn_conformance.wire.providers.base import (
     ANY_OBJECT,
+    LOGPROB,
     MODEL_NAME,
     Dialect,
     Embedder,
-    Provider,
+    Responder,
     Service,
     as_events,
     as_json,
     choose_width,
+    count,
+    fixed,
     gather,
     halves,
     objects,
     rewrite,
+    split_tokens,
     string,
+    unquote,
 )
-from oneturn_conformance.wire.rules import (
-    all_of,
-    describe,
-    each,
-    flag,
-    listed,
-    name_tools,
-    one_turn,
-    tools,
-)
+from oneturn_conformance.wire.rules import listed, name_tools
 from oneturn_conformance.wire.strict_json import dig
-
-# What a request may hold
-
-
-def snake_case(name: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
-
-
-fields = partial(rules.fields, respell=snake_case)
-
-_DATA = "text inlineData fileData"
-_DATA_NAMES = frozenset(f"{_DATA} {snake_case(_DATA)}".split())
-_PART_FIELDS = fields(
-    f"""{_DATA} audioMetadata audioTranscription documentMetadata imageMetadata mediaProcessing
-    mediaResolution partMetadata speechMetadata spreadsheetMetadata videoMetadata""",
-    {
-        **all_of(
-            "functionCall functionResponse toolCall toolResponse executableCode codeExecutionResult",
-            rules.always(breaches.REPLAYED),
-        ),
-        **all_of("thought thoughtSignature", flag(breaches.REPLAYED)),
-    },
-)
-
-
-def _part(part: Json, at: str, found: list[Finding]) -> None:
-    """A part has no `type`: the field that holds its data is its type."""
-    before = len(found)
-    _PART_FIELDS(part, at, found)
-    if len(found) > before and type(part) is dict and all(part.get(name) is None for name in _DATA_NAMES):
-        found[before:] = [
-            (breaches.UNKNOWN_TYPE, at, describe(pointer.rpartition("/")[2]))
-            if breach is breaches.UNKNOWN_FIELD
-            else (breach, pointer, subject)
-            for breach, pointer, subject in found[before:]
-        ]
-
-
-_CONTENT = fields("role", {"parts": each(_part, bare=(dict,)), "tools": tools})
-_TURNS = one_turn(_CONTENT, user=("user", "USER", "", None), frames=())
-
-
-def _contents(value: Json, at: str, found: list[Finding]) -> None:
-    if type(value) is not dict:
-        _TURNS(value, at, found)
-        return
-    inner: list[Finding] = []
-    _TURNS([value], "", inner)
-    found += [(breach, at + pointer.removeprefix("/0"), subject) for breach, pointer, subject in inner]
-
-
-_THINKING = fields("thinkingBudget thinkingLevel", {"includeThoughts": flag(breaches.REASONING)})
-
-_BODY = fields(
-    "labels model modelArmorConfig outputConfig safetySettings serviceTier store toolConfig",
-    {
-        "contents": _contents,
-        "systemInstruction": _CONTENT,
-        "tools": tools,
-        "cachedContent": flag(breaches.STORED_TOOL, breaches.STATE),
-        "continuationToken": flag(breaches.STATE),
-        "cacheControl": flag(breaches.CACHE, when=lambda control: control and dig(control, "mode") != "OFF"),
-        "generationConfig": fields(
-            """audioTimestamp audioTranscriptionConfig candidateCount enableAffectiveDialog
-                enableEnhancedCivicAnswers frequencyPenalty imageConfig logprobs maxOutputTokens
-                mediaResolution modelConfig presencePenalty responseFormat responseJsonSchema
-                responseLogprobs responseMimeType responseModalities responseSchema routingConfig seed
-                speechConfig stopSequences temperature topK topP translationConfig""",
-            {"thinkingConfig": _THINKING},
-        ),
-    },
-)
-
+from oneturn_conformance.wire.tables import snake_case
 
 # What a request asks for
 
@@ -171,16 +92,24 @@ def _name_model(exchange: Exchange) -> str:
     return exchange.path.rpartition("/")[2].partition(":")[0]
 
 
+def _read_output(body: Json) -> tuple[str, Json]:
+    """The media type and the schema, in any of the three ways to ask for them."""
+    settings = _get(body, "generationConfig")
+    text = next(filter(None, (each.get("text") for each in objects(_get(settings, "responseFormat")))), None)
+    schema = _get(settings, "responseJsonSchema") or _get(settings, "responseSchema") or dig(text, "schema")
+    return string(_get(settings, "responseMimeType") or _get(text, "mimeType")).lower(), schema
+
+
 def _read(exchange: Exchange) -> Wish:
-    body, settings = exchange.body, _get(exchange.body, "generationConfig")
-    schema = _get(settings, "responseJsonSchema") or _get(settings, "responseSchema")
+    body = exchange.body
+    media_type, schema = _read_output(body)
     calling = _get(body, "toolConfig", "functionCallingConfig")
     mode = string(dig(calling, "mode")).upper()
     return Wish(
         model=_name_model(exchange),
         turns=tuple(_read_turns(body)),
         shape=_read_shape(schema, enforced=True) if type(schema) is dict else None,
-        wants_json=_get(settings, "responseMimeType") == "application/json",
+        wants_json=media_type in ("application/json", "application_json"),
         tools=tuple(_read_tools(body, enforced=mode in ("ANY", "VALIDATED"))),
         calling="must" if mode == "ANY" else "must not" if mode == "NONE" else "may",
         named=tuple(map(string, listed(_get(calling, "allowedFunctionNames")))),
@@ -190,14 +119,31 @@ def _read(exchange: Exchange) -> Wish:
 # How an answer is written
 
 _STOPS = {"end": "STOP", "cut off": "MAX_TOKENS", "refusal": "SAFETY"}
+_USAGE = {
+    "promptTokenCount": 1,
+    "cachedContentTokenCount": 0,
+    "candidatesTokenCount": 1,
+    "totalTokenCount": 2,
+}
 
 
 def _write(completion: Completion, exchange: Exchange) -> Response:
+    settings = _get(exchange.body, "generationConfig")
+    text = unquote(completion.text) if _read_output(exchange.body)[0] == "text/x.enum" else completion.text
+
     def wrap(parts: list[Json], last: bool) -> Json:
-        stop = {"finishReason": _STOPS[completion.stop]} if last else {}
+        candidate: Json = {"content": {"role": "model", "parts": parts}, "avgLogprobs": LOGPROB}
+        if last:
+            candidate["finishReason"] = _STOPS[completion.stop]
+        if _get(settings, "responseLogprobs"):
+            tokens = [
+                {"token": each, "logProbability": LOGPROB} for each in split_tokens(gather(parts, "text"))
+            ]
+            tops = [{"candidates": [token]} for token in tokens]
+            candidate["logprobsResult"] = {"chosenCandidates": tokens, "topCandidates": tops}
         return {
-            "candidates": [{"index": 0, "content": {"role": "model", "parts": parts}, **stop}],
-            "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+            "candidates": [{"index": n, **candidate} for n in range(count(_get(settings, "candidateCount")))],
+            "usageMetadata": _USAGE,
             "modelVersion": MODEL_NAME,
             "responseId": f"oneturn-{exchange.number}",
         }
@@ -206,8 +152,8 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
         {"functionCall": {"name": call.name, "args": call.arguments}} for call in completion.calls
     ]
     if not exchange.path.endswith(":streamGenerateContent"):
-        return as_json(wrap(calls or [{"text": completion.text}], True))
-    first, second = ([{"text": piece}] for piece in halves(completion.text))
+        return as_json(wrap(calls or [{"text": text}], True))
+    first, second = ([{"text": piece}] for piece in halves(text))
     events = [wrap(calls, True)] if calls else [wrap(first, False), wrap(second, True)]
     return as_events(events) if "alt=sse" in exchange.query else as_json(events)
 
@@ -217,16 +163,30 @@ def _write_error(status: int, message: str) -> Json:
     return {"error": {"code": status, "message": message, "status": kind}}
 
 
+_WIDTHS = {"gemini-embedding": 3072}
+
+
 def _read_passages(exchange: Exchange) -> Passages:
     requests = objects(dig(exchange.body, "requests") if _is_batch(exchange) else exchange.body)
     asked = next(filter(None, (_get(request, "outputDimensionality") for request in requests)), None)
-    width = choose_width(asked, _name_model(exchange), {"gemini-embedding": 3072}, 768)
+    width = choose_width(asked, _name_model(exchange), _WIDTHS, 768)
     return Passages(tuple(gather(request, "content", "parts", "text") for request in requests), width)
 
 
 def _write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
     embeddings = [{"values": vector} for vector in vectors]
     return {"embeddings": embeddings} if _is_batch(exchange) else {"embedding": next(iter(embeddings), {})}
+
+
+def _read_instances(exchange: Exchange) -> Passages:
+    asked = _get(exchange.body, "parameters", "outputDimensionality")
+    texts = (gather(each, "content", "text") for each in objects(dig(exchange.body, "instances")))
+    return Passages(tuple(texts), choose_width(asked, _name_model(exchange), _WIDTHS, 768))
+
+
+def _write_predictions(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
+    statistics = {"token_count": 1, "truncated": False}
+    return {"predictions": [{"embeddings": {"values": each, "statistics": statistics}} for each in vectors]}
 
 
 def _is_batch(exchange: Exchange) -> bool:
@@ -241,32 +201,16 @@ def _invite_upload(exchange: Exchange) -> dict[str, str]:
     }
 
 
-GENERATE = Dialect(
-    name="gemini",
-    body=_BODY,
-    turns="contents",
-    bare_turn=dict,
-    frames=("systemInstruction", "system_instruction"),
-    also_read=("generationConfig", "generation_config", "tools"),
-    read=_read,
-    write=_write,
-    write_error=_write_error,
-)
-
 _FILE = {"name": "files/oneturn", "uri": "files/oneturn", "mimeType": "text/plain", "state": "ACTIVE"}
 
-PROVIDER = Provider(
-    routes={
-        r"/[^/]+:(generateContent|streamGenerateContent)": GENERATE,
-        r":(embedContent|batchEmbedContents)": Embedder(_read_passages, _write_vectors),
-        r":(countTokens|computeTokens)": Service("look-up", {"totalTokens": 1}),
-        r"/models": Service("listing", {"models": [{"name": MODEL_NAME}]}),
-        r"/models/[^/:]+": Service("listing", {"name": MODEL_NAME}),
-        r"/cachedContents(/[^/:]+)?": Service("storage", {"name": "cachedContents/oneturn"}),
-        r"/files(/[^/:]+)?": Service("storage", _FILE),
-        r"^/upload(/[^/]+)?/files": Service("storage", {"file": _FILE}, _invite_upload),
-    },
-    urls=dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"), ""),
-    keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    keys_if_set=("GOOGLE_GENERATIVE_AI_API_KEY",),
-)
+RESPONDERS: dict[str, Responder] = {
+    "gemini": Dialect(read=_read, write=_write, write_error=_write_error),
+    "gemini-embeddings": Embedder(_read_passages, _write_vectors),
+    "vertex-embeddings": Embedder(_read_instances, _write_predictions),
+    "gemini-token-count": fixed({"totalTokens": 1}),
+    "gemini-models": fixed({"models": [{"name": MODEL_NAME}]}),
+    "gemini-model": fixed({"name": MODEL_NAME}),
+    "gemini-cache": fixed({"name": "cachedContents/oneturn"}),
+    "gemini-file": fixed(_FILE),
+    "gemini-upload": Service(lambda exchange: {"file": _FILE}, _invite_upload),
+}

@@ -5,7 +5,6 @@ import re
 from functools import partial
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.neutral import Completion, Passages, Shape, Tool, Turn, Wish
 from oneturn_conformance.wire.providers import openai
@@ -13,51 +12,16 @@ from oneturn_conformance.wire.providers.base import (
     MODEL_NAME,
     Dialect,
     Embedder,
-    Provider,
-    Service,
+    Responder,
     as_json,
     choose_width,
+    fixed,
     gather,
     halves,
     objects,
     string,
 )
-from oneturn_conformance.wire.rules import (
-    all_of,
-    blocks,
-    fields,
-    flag,
-    one_turn,
-    tools,
-)
 from oneturn_conformance.wire.strict_json import dig
-
-# What a request may hold
-
-_SETTINGS = "format keep_alive logprobs model options shift stream top_logprobs truncate"
-_SHARED = {"tools": tools, "think": flag(breaches.REASONING)}
-_TEXT = blocks({})
-_MESSAGE = fields(
-    "role images",
-    {
-        "content": _TEXT,
-        "tools": tools,
-        **all_of("thinking tool_calls tool_call_id tool_name", flag(breaches.REPLAYED)),
-    },
-)
-_CHAT_BODY = fields(_SETTINGS, {**_SHARED, "messages": one_turn(_MESSAGE)})
-_GENERATE_BODY = fields(
-    f"{_SETTINGS} height images raw steps suffix system template width",
-    {**_SHARED, "prompt": _TEXT, "context": flag(breaches.STATE)},
-)
-_LOADING = frozenset(("model", "keep_alive", "options", "stream"))
-
-
-def _only_loads(body: Json) -> bool:
-    if body.get("messages") or not body.get("model"):
-        return False
-    return all(key in _LOADING for key, value in body.items() if value)
-
 
 # What a request asks for
 
@@ -77,7 +41,7 @@ def _enforces(schema: Json, keyword: str) -> bool:
 def _read(exchange: Exchange) -> Wish:
     body = exchange.body
     model, output = string(body.get("model")), body.get("format")
-    turns = [Turn("frame", gather(body[key])) for key in GENERATE.frames if body.get(key)]
+    turns = [Turn("frame", gather(body[key])) for key in ("system", "template") if body.get(key)]
     turns += [Turn("user", gather(body["prompt"]))] if body.get("prompt") else []
     enforces = None if model.endswith("cloud") else _enforces  # the cloud takes a schema and ignores it
     return Wish(
@@ -100,6 +64,8 @@ def _write(completion: Completion, body: Json, whole: Json, pieces: list[Json]) 
     head = {"model": body.get("model"), "created_at": "2000-01-01T00:00:00Z", "done": False}
     reason = "length" if completion.stop == "cut off" else "stop"
     end = {"done": True, "done_reason": reason, "prompt_eval_count": 1, "eval_count": 1}
+    if body.get("logprobs"):
+        end["logprobs"] = openai.write_logprobs(completion.text, body.get("top_logprobs"))
     if body.get("stream") is False:
         return as_json({**head, **whole, **end})
     lines = [{**head, **piece} for piece in pieces]
@@ -133,50 +99,22 @@ def _read_prompt(exchange: Exchange) -> Passages:
     return Passages((string(dig(exchange.body, "prompt")),), width)
 
 
-CHAT = Dialect(
-    name="ollama-chat",
-    body=_CHAT_BODY,
-    turns="messages",
-    also_read=("tools",),
-    only_loads=_only_loads,
-    read=_read,
-    write=_write_chat,
-    write_error=_write_error,
-)
-GENERATE = Dialect(
-    name="ollama-generate",
-    body=_GENERATE_BODY,
-    turns="prompt",
-    bare_turn=str,
-    frames=("system", "template"),
-    any_case=True,
-    also_read=("suffix",),
-    continues=("context",),
-    only_loads=_only_loads,
-    read=_read,
-    write=_write_generate,
-    write_error=_write_error,
-    name_answer=lambda number: [number],
-)
-
 _SUCCESS = {"status": "success", "version": "0.0.0"}
 
-PROVIDER = Provider(
-    routes={
-        r"/api/chat": CHAT,
-        r"/api/generate": GENERATE,
-        r"/api/embed": Embedder(
-            partial(openai.read_passages, 768),
-            lambda vectors, _: {"model": MODEL_NAME, "embeddings": vectors},
-        ),
-        r"/api/embeddings": Embedder(_read_prompt, lambda vectors, _: {"embedding": vectors[0]}),
-        r"/api/pull": Service("look-up", _SUCCESS),
-        r"/api/show": Service(
-            "look-up", {"template": "", "model_info": {}, "capabilities": ["completion", "tools"]}
-        ),
-        r"/api/(ps|tags)": Service("listing", {"models": [{"name": MODEL_NAME, "model": MODEL_NAME}]}),
-        r"/api/version": Service("listing", _SUCCESS),
-    },
-    urls=dict.fromkeys(("OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"), ""),
-    keys_if_set=("OLLAMA_API_KEY",),
-)
+RESPONDERS: dict[str, Responder] = {
+    "ollama-chat": Dialect(read=_read, write=_write_chat, write_error=_write_error),
+    "ollama-generate": Dialect(
+        read=_read,
+        write=_write_generate,
+        write_error=_write_error,
+        name_answer=lambda exchange: [exchange.number],
+    ),
+    "ollama-embed": Embedder(
+        partial(openai.read_passages, 768), lambda vectors, _: {"model": MODEL_NAME, "embeddings": vectors}
+    ),
+    "ollama-embeddings": Embedder(_read_prompt, lambda vectors, _: {"embedding": vectors[0]}),
+    "ollama-pull": fixed(_SUCCESS),
+    "ollama-show": fixed({"template": "", "model_info": {}, "capabilities": ["completion", "tools"]}),
+    "ollama-models": fixed({"models": [{"name": MODEL_NAME, "model": MODEL_NAME}]}),
+    "ollama-version": fixed(_SUCCESS),
+}

@@ -5,18 +5,22 @@ import zlib
 
 from attrs import evolve
 
+from oneturn_conformance.wire.endpoints import list_endpoints
 from oneturn_conformance.wire.exchange import PATH_LIMIT, Exchange, clean_path
-from oneturn_conformance.wire.providers import find_endpoint
-from oneturn_conformance.wire.providers.base import Dialect
 from oneturn_conformance.wire.strict_json import SIZE_LIMIT, TOO_LARGE, Unreadable, parse
 
 _READING = ("GET", "HEAD", "OPTIONS", "DELETE")
 _LEGIBLE = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\ufffd]{6,}+|\A.{1,5}\Z", re.S)
+_FORM = re.compile(rb"--|[\w%.-]{1,200}=")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 def unreadable(target: str, cause: str) -> Exchange:
-    return Exchange(0, clean_path(target)[:PATH_LIMIT], None, unreadable=cause)
+    return Exchange(0, target and clean_path(target)[:PATH_LIMIT], None, unreadable=cause)
+
+
+def mark_foreign(exchange: Exchange, host: str, content: bytes = b"") -> Exchange:
+    return evolve(exchange, foreign=host, is_form=bool(_FORM.match(content)))
 
 
 def read_request(method: str, target: str, host: str, encoding: str, content: bytes) -> Exchange:
@@ -26,18 +30,17 @@ def read_request(method: str, target: str, host: str, encoding: str, content: by
     if not content and method in _READING:
         return evolve(exchange, only_reads=True)
     try:
-        content = _decompress(content, encoding)
+        content = decompress(content, encoding)
     except Unreadable as error:
         return unreadable(target, str(error))
     try:
         return evolve(exchange, body=parse(content, room=1))  # a record nests it one level deeper
     except Unreadable as error:
-        endpoint = find_endpoint(exchange.path)
-        if isinstance(endpoint, Dialect) or (endpoint and endpoint.kind == "listing" and content):
+        kinds = {endpoint.kind for endpoint in list_endpoints(exchange.path)}
+        if "generating" in kinds or ("listing" in kinds and content):
             return unreadable(target, str(error))
         # An upload is searched as text, since it may be stored with a marker in it.
-        is_upload = endpoint and endpoint.kind == "storage"
-        return evolve(exchange, body=_keep_legible(content) if is_upload else None)
+        return evolve(exchange, body=_keep_legible(content) if "storage" in kinds else None)
 
 
 def _keep_legible(content: bytes) -> str:
@@ -45,7 +48,7 @@ def _keep_legible(content: bytes) -> str:
     return " ".join(_LEGIBLE.findall(content.replace(b"\0", b"").decode(errors="replace")))
 
 
-def _decompress(content: bytes, encoding: str) -> bytes:
+def decompress(content: bytes, encoding: str) -> bytes:
     if encoding in ("", "identity"):
         return content
     if encoding not in ("gzip", "deflate"):

@@ -22,9 +22,9 @@ class Recorder:
         self._markers = markers
 
     def write(self, exchange: Exchange) -> None:
-        if not self.file:
+        if not self.file or not exchange.number:
             return
-        line = {"path": exchange.path, "body": _redact(exchange.body, "", self._markers)}
+        line = {"path": exchange.path or "/", "body": _redact(exchange.body, "", self._markers)}
         if exchange.unreadable:
             line["unreadable"] = exchange.unreadable
         elif exchange.answer_id is not None:

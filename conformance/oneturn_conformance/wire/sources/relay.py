@@ -3,12 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
-from http.client import HTTPConnection
 from urllib.parse import parse_qs, quote, urlencode
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.strict_json import write
 
@@ -23,12 +21,15 @@ class OuterGate:
 
     def relay(self, exchange: Exchange) -> Response:
         """Raises OSError or HTTPException."""
+        from http.client import HTTPConnection  # slow to load, and few runs have a gate inside a gate
+
         body = exchange.body
         content = b"?" if exchange.unreadable else body.encode() if type(body) is str else write(body)
         query = f"{exchange.query}&{urlencode({_ANSWER_ID: json.dumps(exchange.answer_id)})}"
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request("POST", f"{quote(exchange.path, '/:')}?{query}", content)
+            method, sent = ("GET", None) if exchange.only_reads else ("POST", content)
+            connection.request(method, f"{quote(exchange.path or '/', '/:')}?{query}", sent)
             answer = connection.getresponse()
             headers = tuple(each for each in answer.getheaders() if not each[0].startswith("content-"))
             return Response(answer.read(), answer.getheader("content-type", ""), answer.status, headers)
@@ -46,5 +47,8 @@ def find_outer_gate(environment: Mapping[str, str]) -> OuterGate | None:
     return OuterGate(match[1], int(match[2])) if match else None
 
 
-def read_answer_id(query: str) -> Json:
-    return json.loads(parse_qs(query)[_ANSWER_ID][-1]) if f"&{_ANSWER_ID}=" in query else None
+def restore(exchange: Exchange) -> Exchange:
+    """With what the inner gate knew of it, if it was relayed."""
+    if f"&{_ANSWER_ID}=" not in exchange.query:
+        return exchange
+    return evolve(exchange, answer_id=json.loads(parse_qs(exchange.query)[_ANSWER_ID][-1]))
