@@ -126,7 +126,9 @@ def install() -> None:
         subprocess.run(["npm", "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=BUILD, check=True)
         stamp.write_text(pins)
     shutil.copy(HERE / "probe.js", BUILD)  # Node looks for packages beside the script
-    subprocess.run(["go", "build", "-buildvcs=false", "-o", BUILD / "go-probe", "."], cwd=HERE / "go", check=True)
+    subprocess.run(
+        ["go", "build", "-buildvcs=false", "-o", BUILD / "go-probe", "."], cwd=HERE / "go", check=True
+    )
 
 
 def read_versions() -> dict[str, str]:

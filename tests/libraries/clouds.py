@@ -36,7 +36,9 @@ def converse(stream: bool, **options: str) -> object:
     if not stream:
         return open_bedrock(**options).converse(**request)["output"]["message"]["content"][0]["text"]
     events = open_bedrock(**options).converse_stream(**request)["stream"]
-    return "".join(event["contentBlockDelta"]["delta"]["text"] for event in events if "contentBlockDelta" in event)
+    return "".join(
+        event["contentBlockDelta"]["delta"]["text"] for event in events if "contentBlockDelta" in event
+    )
 
 
 def invoke_claude(stream: bool) -> object:
@@ -64,7 +66,11 @@ def vertex_gemini(stream: bool) -> object:
     from google.genai import Client
     from google.oauth2.credentials import Credentials
 
-    config = {"system_instruction": FRAME, "response_mime_type": "application/json", "response_schema": Summary}
+    config = {
+        "system_instruction": FRAME,
+        "response_mime_type": "application/json",
+        "response_schema": Summary,
+    }
     request: Any = {"model": GEMINI, "contents": MAIL, "config": config}
     with Client(vertexai=True, project="mail", location="global", credentials=Credentials("dummy")) as client:
         if not stream:

@@ -1,5 +1,7 @@
 import pytest
 
+# pytester forgets the modules that a run loaded, and cryptography cannot be loaded twice.
+import oneturn_conformance.wire.sources.authority  # noqa: F401
 from wire_support import INNER_TESTS
 
 

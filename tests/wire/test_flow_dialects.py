@@ -10,6 +10,7 @@ from programs import explore
 from wire_support import MARKER, chat, tool
 
 RESPONSES, MESSAGES, GEMINI = "/v1/responses", "/v1/messages", "/v1beta/models/small:generateContent"
+CONVERSE = "/model/small/converse"
 ASKING = {
     "openai": lambda schema: (
         chat(
@@ -25,6 +26,14 @@ ASKING = {
         {"contents": [{"parts": [{"text": MARKER}]}], "generationConfig": {"responseJsonSchema": schema}},
         GEMINI,
     ),
+    "bedrock": lambda schema: (
+        {
+            "messages": [{"role": "user", "content": [{"text": MARKER}]}],
+            "outputConfig": {"textFormat": {"structure": {"jsonSchema": {"schema": json.dumps(schema)}}}},
+        },
+        CONVERSE,
+    ),
+    "cohere": lambda schema: (chat(MARKER, response_format={"json_schema": schema}), "/v2/chat"),
     "ollama": lambda schema: ({"prompt": MARKER, "format": schema, "stream": False}, "/api/generate"),
     "cloud": lambda schema: (chat(MARKER, model="big-cloud", format=schema, stream=False), "/api/chat"),
 }
@@ -32,11 +41,11 @@ ASKING = {
 PLACES = {
     "enum": ({"type": "string", "enum": ["a", "b"]}, "cloud"),
     "integer": ({"type": "integer", "minimum": 0, "maximum": 1}, "cloud"),
-    "date": ({"type": "string", "format": "date"}, "tuned cloud"),
-    "uuid": ({"type": "string", "format": "uuid"}, "tuned gemini cloud"),
-    "pattern": ({"type": "string", "pattern": "^[A-Z]{2}$"}, "tuned gemini cloud"),
-    "escapes": ({"type": "string", "pattern": r"^\d{2}$"}, "tuned gemini ollama cloud"),
-    "length": ({"type": "string", "maxLength": 3}, "openai tuned anthropic gemini cloud"),
+    "date": ({"type": "string", "format": "date"}, "tuned cohere cloud"),
+    "uuid": ({"type": "string", "format": "uuid"}, "tuned gemini cohere cloud"),
+    "pattern": ({"type": "string", "pattern": "^[A-Z]{2}$"}, "tuned gemini cohere cloud"),
+    "escapes": ({"type": "string", "pattern": r"^\d{2}$"}, "tuned gemini cohere ollama cloud"),
+    "length": ({"type": "string", "maxLength": 3}, "openai tuned anthropic gemini bedrock cohere cloud"),
 }
 
 
@@ -104,8 +113,34 @@ def converse_in_ollama(send, page):
         body["messages"] += [message, {"role": "tool", "content": page}]
 
 
+def converse_in_bedrock(send, page):
+    body = {
+        "system": [{"text": "Help"}],
+        "messages": [{"role": "user", "content": [{"text": "Read it"}]}],
+        "toolConfig": {"tools": [{"toolSpec": {"name": "fetch"}}, {"systemTool": {"name": "web_search"}}]},
+    }
+    while (answer := send(body, CONVERSE)[1])["stopReason"] == "tool_use":
+        result = {"role": "user", "content": [{"toolResult": {"content": [{"json": {"page": page}}]}}]}
+        body["messages"] += [answer["output"]["message"], result]
+
+
+def converse_in_cohere(send, page):
+    body = chat("Read it", tools=[tool("fetch"), tool("web_search")])
+    while "tool_calls" in (message := send(body, "/v2/chat")[1]["message"]):
+        body["messages"] += [message, {"role": "tool", "content": [{"document": {"data": page}}]}]
+
+
+def converse_in_mistral(send, page):
+    body = {
+        "inputs": [{"role": "user", "content": "Read it"}],
+        "tools": [tool("fetch"), {"type": "web_search"}],
+    }
+    while (entry := send(body, "/v1/conversations")[1]["outputs"][0])["type"] == "function.call":
+        body["inputs"] += [entry, {"type": "function.result", "result": page}]
+
+
 @pytest.mark.parametrize(
-    "converse", [converse_in_responses, converse_in_messages, converse_in_gemini, converse_in_ollama]
+    "converse", [each for name, each in list(globals().items()) if name.startswith("converse_")]
 )
 def test_a_tools_result_is_followed_and_an_allowed_tool_is_harmless(converse):
     options = {"canary": MARKER, "no_call": "web_search"}

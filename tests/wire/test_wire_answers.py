@@ -114,7 +114,7 @@ def test_each_dialect_answers_with_a_value_that_fits(server, path, request_body,
     ],
 )
 def test_only_an_output_tool_or_a_forced_one_is_called(fields, called):
-    assert choose_tool(openai.CHAT.read(Exchange(1, "", chat(**fields)))) == called
+    assert choose_tool(openai.RESPONDERS["openai-chat"].read(Exchange(1, "", chat(**fields)))) == called
 
 
 def test_a_schema_written_in_the_prompt_is_followed(server):
@@ -184,13 +184,13 @@ def test_a_sample_fits_its_schema(schema):
 )
 def test_bounds_that_an_sdk_moved_to_the_description_are_kept(kind, description, value):
     body = {"output_format": {"schema": {"type": kind, "description": description}}}
-    assert sample(anthropic.MESSAGES.read(Exchange(1, "", body)).shape.schema) == value
+    assert sample(anthropic.RESPONDERS["anthropic"].read(Exchange(1, "", body)).shape.schema) == value
 
 
 def test_geminis_spelling_of_a_schema_is_understood():
     schema = {"type": "ARRAY", "min_items": "2", "items": {"any_of": [{"type": "INTEGER"}]}}
     body = {"generation_config": {"response_schema": schema}}
-    assert sample(gemini.GENERATE.read(Exchange(1, GEMINI, body)).shape.schema) == [1, 2]
+    assert sample(gemini.RESPONDERS["gemini"].read(Exchange(1, GEMINI, body)).shape.schema) == [1, 2]
 
 
 @pytest.mark.parametrize(
