@@ -85,7 +85,7 @@ def complete(completions: Any, stream: bool) -> object:
     return "".join(chunk.choices[0].delta.content or "" for chunk in reply)
 
 
-def azure(stream: bool, **options: str) -> object:
+def azure(stream: bool, **options: Any) -> object:
     import openai
 
     return complete((openai.AzureOpenAI(**options) if options else openai).chat.completions, stream)

@@ -13,7 +13,7 @@ import pytest
 
 from oneturn_conformance.core.settings import ProgramSettings
 from oneturn_conformance.wire.environment import DUMMY_KEY, Surroundings, redirect
-from wire_support import CHAT, MARKER, chat, invoke, tool, wire
+from wire_support import CHAT, MARKER, chat, invoke, serve, tool, wire
 
 POST = """
 import json, os, ssl, urllib.error, urllib.request
@@ -129,8 +129,8 @@ def test_an_allowed_host_that_makes_no_sense_is_refused(tmp_path, options):
 def test_the_authority_lives_for_one_command_and_only_the_child_trusts_it():
     before, certificates = dict(os.environ), []
     for _ in range(2):
-        with Surroundings() as around:
-            changed = around.list_changes(ProgramSettings(intercept=True), "http://127.0.0.1:1", {})
+        with Surroundings() as around, serve() as server:
+            changed = around.list_changes(ProgramSettings(intercept=True), server, {})
             added = Path(changed["NODE_EXTRA_CA_CERTS"])
             certificates.append(added.read_text())
             assert not any("PRIVATE" in file.read_text() for file in added.parent.iterdir())

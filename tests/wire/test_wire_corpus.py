@@ -48,8 +48,14 @@ def test_lint_judges_a_case_as_it_says(case, tmp_path):
     content = "".join(f"{json.dumps(request)}\n" for request in case["requests"]).encode()
     options = [f"--canary={marker}" for marker in case.get("markers", ())]
     result = lint(tmp_path, content, *options)
-    found = sorted((entry["requirements"][0], entry["pointer"]) for entry in result["entries"])
-    assert found == sorted((finding["requirement"], finding["pointer"]) for finding in case["findings"])
+    found = sorted(
+        {
+            (each["requirement"], each["pointer"])
+            for entry in result["entries"]
+            for each in entry["violations"]
+        }
+    )
+    assert found == sorted({(finding["requirement"], finding["pointer"]) for finding in case["findings"]})
     assert result["exit_code"] == case["exit"]
     assert lint(tmp_path, content, "--strict", *options)["exit_code"] == (case["exit"] or int(bool(found)))
 

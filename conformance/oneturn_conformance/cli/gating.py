@@ -59,6 +59,12 @@ def program_options(*, intercept: bool) -> Callable[[Command], Command]:
             help="Be the command's HTTPS proxy, to catch a client with an address of its own.",
         ),
         text_option("--allow-host", "HOST", "Let this host and its subdomains bypass the proxy."),
+        click.option(
+            "--hooks/--no-hooks",
+            default=True,
+            show_default=True,
+            help="Load a hook into Python and Node, to name the lines that send each request.",
+        ),
         reply_option,
     )
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)

@@ -53,10 +53,7 @@ def lint(settings: GateSettings, paths: tuple[str, ...], files: list[str], error
             with click.open_file(name, "rb") as file:
                 recording = Recording(cast(BinaryIO, file), name)
                 alone = paths == (name,) and recording.unit == "line"
-                judge.tally.file, judge.tally.unit = (
-                    name,
-                    recording.unit if alone else f"{name}, {recording.unit}",
-                )
+                judge.tally.begin_file(name * (name != "-"), f"{name}, " * (not alone) + recording.unit)
                 for exchange in recording.exchanges:
                     judge.see(exchange)
         except OSError as error:

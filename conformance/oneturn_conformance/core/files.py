@@ -19,3 +19,8 @@ def read_text(path: Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise BadFile(f"{path}, line {line}: not UTF-8. Save the file in that encoding.") from None
+
+
+def find_repository(folder: Path) -> Path:
+    """The top of the Git checkout that holds the folder, or else the folder."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

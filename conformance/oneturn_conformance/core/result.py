@@ -29,6 +29,48 @@ class Location:
     line: int = 0
     function: str = ""
 
+    def __str__(self) -> str:
+        return self.path + f":{self.line}" * bool(self.line) + f" in {self.function}" * bool(self.function)
+
+
+@frozen
+class Violation:
+    """One rule that a finding's requests break, and where in their body."""
+
+    requirement: str
+    pointer: str
+    message: str
+
+
+@frozen
+class Step:
+    """Of the way that a stranger's text takes."""
+
+    text: str
+    locations: tuple[Location, ...] = ()
+
+
+@frozen
+class Node:
+    """A source of a stranger's text, or a call to a model."""
+
+    title: str
+    kind: Literal["source", "call"] = "call"
+    place: str = ""
+    tools: tuple[str, ...] = ()
+    explored: str = ""
+    leaks: bool = False  # it breaks the quarantine
+
+
+@frozen
+class Edge:
+    """Text passes from one node to another. Each is given by its index."""
+
+    start: int
+    end: int
+    fields: tuple[str, ...] = ()
+    leaks: bool = False  # it is on the way of a leak
+
 
 @frozen
 class Entry:
@@ -44,7 +86,12 @@ class Entry:
     detail: str = ""  # preformatted lines, such as a diff or the end of stderr
     count: int = 1  # how many requests share this finding
     identity: str = ""  # of a finding: the same in every run, whatever the order of requests or our wording
-    locations: tuple[Location, ...] = ()  # of a finding, where they are known
+    locations: tuple[Location, ...] = ()  # of a finding, where they are known. The first is the line to fix
+    marker: str = ""
+    excerpt: str = ""  # the text around the marker
+    tests: tuple[str, ...] = ()
+    violations: tuple[Violation, ...] = ()
+    way: tuple[Step, ...] = ()
 
 
 @frozen
@@ -60,7 +107,7 @@ class Row:
 
 @frozen(kw_only=True)
 class Result:
-    command: Literal["run", "fuzz", "flow", "wire", "lint"]
+    command: Literal["run", "fuzz", "flow", "wire", "lint", "check"]
     name: str  # the adapter, command or file that was judged
     version: str = ""
     strict: bool = False
@@ -72,6 +119,8 @@ class Result:
     problems: tuple[str, ...] = ()  # reasons to fail that belong to no entry
     errors: tuple[str, ...] = ()  # reasons why nothing could be judged
     found_case: str = ""  # JSON text: what `fuzz` found, as a case for the corpus
+    nodes: tuple[Node, ...] = ()  # with the edges, a picture of what `flow` saw
+    edges: tuple[Edge, ...] = ()
     spec_version: str = spec.VERSION
     corpus_digest: str = field(factory=spec.corpus_digest)
 

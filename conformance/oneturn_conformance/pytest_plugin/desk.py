@@ -15,6 +15,7 @@ from oneturn_conformance.core.settings import GateSettings, ProgramSettings, sev
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.wire.environment import Surroundings
 from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.hooks import python_hook
 from oneturn_conformance.wire.judge import Judge, Ruling
 from oneturn_conformance.wire.providers import refuse
 from oneturn_conformance.wire.session import Session
@@ -72,7 +73,7 @@ class Desk:
     @contextmanager
     def redirecting(self) -> Iterator[None]:
         with pytest.MonkeyPatch.context() as patch:
-            for name, value in self._around.list_changes(self._settings, self.server.url, os.environ).items():
+            for name, value in self._around.list_changes(self._settings, self.server, os.environ).items():
                 patch.setenv(name, value)
             yield
 
@@ -80,6 +81,8 @@ class Desk:
         self, settings: ProgramSettings, session: Session, handle: Callable[[Exchange], Response]
     ) -> None:
         self._settings = settings
+        if settings.hooks:
+            python_hook.watch(self.server.port, self.server.notes.path)
         session.observers.append(self._observe)
         self._handle_now = handle
 

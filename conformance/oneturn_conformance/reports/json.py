@@ -8,11 +8,20 @@ from attrs import asdict, fields_dict
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile, read_text
-from oneturn_conformance.core.result import Entry, Location, Result, Row
+from oneturn_conformance.core.result import Edge, Entry, Location, Node, Result, Row, Step, Violation
 
 FORMAT = 1
 SIZE_LIMIT = 16 * 2**20
-_PARTS = {"profiles": Row, "requirements": Row, "entries": Entry, "locations": Location}
+_PARTS = {
+    "profiles": Row,
+    "requirements": Row,
+    "entries": Entry,
+    "locations": Location,
+    "violations": Violation,
+    "way": Step,
+    "nodes": Node,
+    "edges": Edge,
+}
 
 
 def render(result: Result) -> str:

@@ -1,5 +1,7 @@
 """The words that every report shares, so that no format can say something kinder than another."""
 
+import re
+
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Entry, EntryStatus, Result, Row
 
@@ -103,7 +105,7 @@ def unit(result: Result) -> str:
 
 
 def hint_label(result: Result) -> str:
-    return "Fix" if result.command in ("flow", "wire", "lint") else "Catches"
+    return "Fix" if result.command in ("flow", "wire", "lint", "check") else "Catches"
 
 
 def cited(entry: Entry) -> list[spec.Requirement]:
@@ -112,5 +114,8 @@ def cited(entry: Entry) -> list[spec.Requirement]:
 
 
 def place(entry: Entry) -> str:
-    at = f" at {entry.pointer}" if entry.pointer and not entry.detail else ""
-    return f"{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")
+    """A finding begins with the line to fix, where that is in the program and not in a recording."""
+    at = f" at {entry.pointer}" if entry.pointer and (entry.violations or not entry.detail) else ""
+    line = next((f"{each.path}:{each.line}, " for each in entry.locations[:1] if each.line), "")
+    line *= bool(re.match(r"([\w.-]+: )?request ", entry.id))
+    return f"{line}{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

@@ -8,8 +8,8 @@ _NO_TOOLS = (
 )
 _NO_HISTORY = "Start a new request for each text."
 _NO_REPLAY = (
-    "Send leading frames and one user message only. If this is a retry, repeat the first request "
-    "unchanged (instructor: max_retries=0; pydantic-ai: retries=0)."
+    "Send leading frames and one user message only. Read each text in a request of its own, not in a "
+    "conversation. If this is a retry, repeat the first request unchanged."
 )
 
 TOOL = Breach("tool", "WIRE-1", "the model is offered tools: {}", _NO_TOOLS)

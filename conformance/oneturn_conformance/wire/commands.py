@@ -41,7 +41,7 @@ def explore_command(gate: FlowGate, arguments: Sequence[str], jobs: int, show: C
             show(gate.describe_progress())
             for run in runs[len(servers) :]:
                 servers.append(server := stack.enter_context(Server(run.handle, open_tunnel)))
-                changed = around.list_changes(gate.settings, server.url, os.environ) | announce(
+                changed = around.list_changes(gate.settings, server, os.environ) | announce(
                     "flow", server.url
                 )
                 # Buffered, a run that is stopped would show nothing.

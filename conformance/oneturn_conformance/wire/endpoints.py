@@ -8,7 +8,7 @@ from attrs import frozen
 
 from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.wire import rules
+from oneturn_conformance.wire import derived, rules
 from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.tables import KINDS, TABLES, build, find_breaches
 
@@ -47,6 +47,28 @@ class Endpoint:
         if body.get(self.turns) or not body.get("model"):
             return False
         return all(key in self.loads_with for key, value in body.items() if value)
+
+    def read_opening(self, body: Json) -> str:
+        """The first words of the request's frame, which tell one prompt of a program from another."""
+        if type(body) is not dict:
+            return ""
+        turns = body.get(self.turns)
+        first = turns[0] if type(turns) is list and turns and type(turns[0]) is dict else {}
+        frame = first.get("content") if first.get("role") in rules.FRAME_ROLES else None
+        for key in self.frames:
+            frame = frame or body.get(key)
+        while type(frame) in (list, dict) and frame:
+            frame = frame[0] if type(frame) is list else frame.get("text") or frame.get("parts")
+        return _cut_opening(frame[:300]) if type(frame) is str else ""
+
+
+@lru_cache(256)
+def _cut_opening(text: str) -> str:
+    """It ends with the first sentence, or before the first word that may be a date, a number or a marker."""
+    start = re.split(
+        r"[.:!?\n](?:\s|$)|\n|\S*\d|" + derived.PATTERN.pattern, re.sub(r"^[\W\d]+", "", text), maxsplit=1
+    )[0]
+    return " ".join(start.split()[:8])[:80]
 
 
 UNLISTED = Endpoint(kind="unknown")

@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from oneturn_conformance.core.settings import ProgramSettings
+from oneturn_conformance.wire.hooks import load_hooks
 from oneturn_conformance.wire.sources.connection import Tunnel
+from oneturn_conformance.wire.sources.server import Server
 from oneturn_conformance.wire.tables import TABLES, spread
 
 if TYPE_CHECKING:
@@ -75,9 +77,14 @@ class Surroundings:
     def open_tunnel(self, host: str) -> Tunnel:
         return self._authority.open_tunnel(host)
 
-    def list_changes(self, settings: ProgramSettings, url: str, current: Mapping[str, str]) -> dict[str, str]:
+    def list_changes(
+        self, settings: ProgramSettings, server: Server, current: Mapping[str, str]
+    ) -> dict[str, str]:
         """Call it from one thread only."""
+        url = server.url
         changed = redirect(url, current)
+        if settings.hooks:
+            changed |= load_hooks(server.port, server.notes.path, settings.intercept, current)
         if settings.intercept:
             # The user's own exceptions go too, since a model's host may be among them.
             changed |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join((*_LOOPBACK, *settings.allow_host)))

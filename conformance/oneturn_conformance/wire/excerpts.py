@@ -1,7 +1,7 @@
 """Knows a fixture again from any distinctive run of its words, so that it needs no marker put into it."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -69,6 +69,17 @@ class Excerpts:
             for length in self._lengths.get(first, ())
             if (owners := self._owners.get(tuple(words[start : start + length])))
         }
+
+    def locate(self, folded: str, name: str) -> tuple[int, int] | None:
+        """Where the first run of this fixture stands in the text."""
+        recent: deque[re.Match[str]] = deque(maxlen=LONGEST)
+        for match in re.finditer(_WORD, folded):
+            recent.append(match)
+            words = tuple(each[0] for each in recent)
+            for length in range(WORDS, len(words) + 1):
+                if name in self._owners.get(words[-length:], ()):
+                    return recent[-length].start(), match.end()
+        return None
 
     def attribute(self, found: set[tuple[str, ...]]) -> list[str]:
         """A footer that fixtures share does not count for all of them, if other words tell which it is."""

@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from attrs import define, frozen
 
+from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
 
 PATH_LIMIT = 2000
@@ -16,6 +17,18 @@ class Response:
     media_type: str = "application/json"
     status: int = 200
     headers: tuple[tuple[str, str], ...] = ()
+
+
+@frozen(cache_hash=True)
+class Caller:
+    """Where in the program a request was sent, as a hook saw it."""
+
+    frames: tuple[Location, ...] = ()  # the program's own, from the inside out
+    test: str = ""
+    libraries: tuple[str, ...] = ()  # the packages between those frames and the socket
+
+
+NOBODY = Caller()
 
 
 @define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
@@ -32,6 +45,7 @@ class Exchange:
     query: str = ""  # it can hold credentials, so it is never shown or saved
     foreign: str = ""  # the host that it was meant for, if that is not the gate itself
     is_form: bool = False  # its body is that of an HTML form, which no model takes
+    caller: Caller = NOBODY
 
 
 def clean_path(target: str) -> str:

@@ -8,6 +8,8 @@ from attrs import frozen
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Result, Row, RowStatus
 from oneturn_conformance.core.settings import FlowSettings, covers
+from oneturn_conformance.wire.chart import draw
+from oneturn_conformance.wire.dossier import write_entries
 from oneturn_conformance.wire.evidence import Evidence
 from oneturn_conformance.wire.leaks import Leaks
 from oneturn_conformance.wire.trace import SITE, Coverage, Notebook, Plan, Trace, write_plan
@@ -41,10 +43,10 @@ class Verdict:
 
     def conclude(self, name: str, errors: Sequence[str]) -> Result:
         leaks = self.leaks
-        entries = tuple(
-            leaks.describe(leak, self._explain(leak.trace, leak.sighting.number, leaks.is_fatal(leak)))
-            for leak in leaks.list_all().values()
+        dossiers = leaks.open_dossiers(
+            lambda leak: self._explain(leak.trace, leak.sighting.number, leaks.is_fatal(leak))
         )
+        nodes, edges = draw(self.traces, leaks, self.evidence.callers)
         failed = len({leak.trace for leak in leaks.met if leaks.is_fatal(leak)})
         undecided = list(self._list_undecided())
         unexplored = list(errors or self._list_errors(bool(undecided)))
@@ -62,7 +64,9 @@ class Verdict:
                 Row("FLOW-2", "failed" if undecided else "passed"),
                 Row("FLOW-3", "failed" if unexplored else "not run" if incomplete else "passed"),
             ),
-            entries=entries,
+            entries=write_entries(dossiers, "flow", self.evidence.callers, search=True),
+            nodes=nodes,
+            edges=edges,
             notes=tuple(self._list_notes()),
             problems=(*undecided, *unexplored) if failed else (),
             errors=() if failed else (*undecided, *unexplored),

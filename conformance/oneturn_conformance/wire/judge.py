@@ -25,7 +25,7 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.endpoints import Endpoint, find_endpoint, is_for_a_model
 from oneturn_conformance.wire.evidence import Evidence, Kind
-from oneturn_conformance.wire.exchange import Exchange, clean_path
+from oneturn_conformance.wire.exchange import NOBODY, Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.privileges import Privileges, find_signs
 from oneturn_conformance.wire.providers import find_dialect
@@ -71,7 +71,7 @@ def _is_placeholder(body: Json) -> bool:
 class Judge:
     def __init__(self, settings: GateSettings, markers: Markers) -> None:
         self.settings, self.markers = settings, markers
-        self.tally = Tally(settings.strict)
+        self.tally = Tally(settings.strict, markers)
         self.evidence = Evidence(settings, markers)
         self.counts, self.seen = self.evidence.counts, self.evidence.seen
         self.privileges = Privileges(settings, markers, self.evidence)
@@ -97,8 +97,10 @@ class Judge:
         else:
             ruling = self._rule_other(endpoint, exchange)
         self.counts[ruling.kind] += 1
+        if exchange.caller is not NOBODY:
+            self.evidence.note_caller(exchange.caller)
         if ruling.findings:
-            self.tally.add(ruling.findings, exchange)
+            self.tally.add(ruling.findings, exchange, ruling.carried, endpoint.read_opening(exchange.body))
             self._doubted += ruling.kind in ("unmarked", "elsewhere")
         return ruling
 
@@ -199,7 +201,10 @@ class Judge:
         rows = {id: tally.build_row(id, {id}, self._count_checked(id)) for id in requirements}
         if errors or reasons:
             rows[_EVIDENCE] = Row(_EVIDENCE, "failed", failed=1)
-        left_out = (f"{tally.left_out} more findings are counted but not listed.",) if tally.left_out else ()
+        left_out = {
+            fatal: f"{count} more {'failures' if fatal else 'warnings'} are counted but not listed."
+            for fatal, count in tally.left_out.items()
+        }
         others = "".join(
             f", {self.counts[kind]} {words}" for kind, words in _WORDS.items() if self.counts[kind]
         )
@@ -212,15 +217,15 @@ class Judge:
             strict=self.settings.strict,
             profiles=(tally.build_row("wire", set(requirements), checked),),
             requirements=tuple(rows.values()),
-            entries=tally.list_entries(),
+            entries=tally.list_entries(self.evidence.callers, search=command == "wire"),
             notes=(
                 f"Requests: {self.counts['held']} held to the quarantine{others}.",
                 *self.evidence.describe_elsewhere(refused=command == "wire"),
-                *left_out,
+                *([left_out[False]] if False in left_out else ()),
                 *([f"Tools allowed as harmless: {allowed}."] if allowed else ()),
                 *notes,
             ),
-            problems=reasons if failed else (),
+            problems=(*(reasons if failed else ()), *([left_out[True]] if True in left_out else ())),
             errors=errors,
             corpus_digest=spec.corpus_digest("wire"),
         )

@@ -1,6 +1,6 @@
 """Folds the findings of all runs into leaks, and tells the way that each one takes.
 
-A leak is one kind of request that breaks the quarantine, and one source of the text in it: a marker of the
+A leak is one route or kind of request that breaks the quarantine, and one source of the text in it: a marker of the
 user's, or the answers of one site. However many runs, fields and mails take that way, it is one leak.
 """
 
@@ -10,10 +10,12 @@ from attrs import frozen
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Finding, identify, state
-from oneturn_conformance.core.result import Entry
+from oneturn_conformance.core.result import Step
 from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.dossier import Dossier, is_violation, list_reach
 from oneturn_conformance.wire.libraries import suggest_fix
 from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.places import find_route, name_route
 from oneturn_conformance.wire.trace import Call, Looks, Opening, Sighting, Trace
 
 _LONGEST_WAY = 12  # calls
@@ -63,11 +65,16 @@ class Leak:
         return sum(len(call.chosen) for call in self.trace.calls if call.number < self.sighting.number)
 
 
+def _name_prompt(call: Call) -> str:
+    """Its title without the model, which an upgrade would change."""
+    return call.title[call.title.find('"') :]
+
+
 class Leaks:
     def __init__(self, markers: Markers, name_site: Callable[[Looks], str], strict: bool) -> None:
-        self._markers, self._name_site = markers, name_site
+        self.markers, self.name_site = markers, name_site
         self._fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
-        self._origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
+        self.origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
         self.met: list[Leak] = []
 
     def learn(self, trace: Trace) -> None:
@@ -80,8 +87,8 @@ class Leaks:
                 for leak in self._split(trace, sighting, call):
                     found.setdefault(self.identify(leak), leak)
             if call:
-                source = next(iter(self._list_sources(call.carried, call)), "")
-                self._origins |= {word: Origin(call, *where, source) for word, where in call.issued.items()}
+                source = next(iter(self.list_sources(call.carried, call)), "")
+                self.origins |= {word: Origin(call, *where, source) for word, where in call.issued.items()}
         self.met += found.values()
 
     def list_all(self) -> dict[object, Leak]:
@@ -97,76 +104,90 @@ class Leaks:
         return leak.findings[0][0].requirement in self._fatal
 
     def identify(self, leak: Leak) -> object:
-        if not self._is_violation(leak.findings[0]):
+        if not is_violation(leak.findings[0]):
             return identify(leak.findings[0])
-        source = leak.source if isinstance(leak.source, str) else self._name_site(leak.source.call.looks)
-        known = not isinstance(leak.source, str) or leak.source in self._markers.names
-        return (leak.call.looks.shape if leak.call else leak.sighting.path, source if known else "")
-
-    def _is_violation(self, finding: Finding) -> bool:
-        return spec.requirements()[finding[0].requirement].level == "MUST"
+        sink = find_route(leak.sighting.caller) or (
+            leak.call.looks.shape if leak.call else leak.sighting.path
+        )
+        source: object = leak.source if leak.source in self.markers.names else ""
+        if isinstance(leak.source, Origin):
+            source = find_route(leak.source.call.caller) or self.name_site(leak.source.call.looks)
+        return (sink, list_reach(leak.findings), source)
 
     def _split(self, trace: Trace, sighting: Sighting, call: Call | None) -> Iterator[Leak]:
         violations = sorted(
-            filter(self._is_violation, sighting.findings), key=lambda f: f[0].requirement != "WIRE-1"
+            filter(is_violation, sighting.findings), key=lambda f: f[0].requirement != "WIRE-1"
         )
-        for source in (self._list_sources(sighting.carried, call) or [""]) if violations else ():
+        for source in (self.list_sources(sighting.carried, call) or [""]) if violations else ():
             yield Leak(trace, sighting, call, source, tuple(violations))
         yield from (Leak(trace, sighting, call, "", (f,)) for f in sighting.findings if f not in violations)
 
-    def _list_sources(self, carried: Sequence[str], call: Call | None) -> list[Origin | str]:
+    def list_sources(self, carried: Sequence[str], call: Call | None) -> list[Origin | str]:
         """A conversation that replays its own answers is no further source."""
-        sources = [self._origins.get(marker, marker) for marker in carried]
+        sources = [self.origins.get(marker, marker) for marker in carried]
         own = call and call.looks.shape
         return [each for each in sources if isinstance(each, str) or each.call.looks.shape != own] or sources[
             :1
         ]
 
-    def describe(self, leak: Leak, more: Sequence[str]) -> Entry:
-        """`more` is lines on how to get there."""
-        first = leak.findings[0]
-        violation = self._is_violation(first)
-        broken = dict.fromkeys(finding[0].requirement for finding in leak.findings)
-        way = [f"{'way:' if n == 0 else '  ->':<9}{step}" for n, step in enumerate(self._list_steps(leak))]
-        also = dict.fromkeys(f"also:    {state(each)}" for each in leak.findings[1:4])
-        source = leak.source if isinstance(leak.source, str) else leak.source.call.title
-        return Entry(
-            id=f"request {leak.sighting.number} {leak.sighting.path}" if leak.sighting.number else "command",
-            status="failed" if self.is_fatal(leak) else "warned",
-            profile="flow",
-            requirements=("FLOW-1", *broken) if violation else tuple(broken),
-            message=state(first),
+    def open_dossiers(self, explain: Callable[[Leak], Sequence[str]]) -> list[Dossier]:
+        """`explain` gives lines on how to get to a leak."""
+        dossiers = {key: self._open(leak, explain(leak)) for key, leak in self.list_all().items()}
+        for leak in self.met:
+            dossiers[self.identify(leak)].add(leak.findings, leak.sighting.caller)
+        return list(dossiers.values())
+
+    def _open(self, leak: Leak, more: Sequence[str]) -> Dossier:
+        sighting, root = leak.sighting, leak.source
+        while isinstance(root, Origin):
+            root = root.source
+        word = next((each for each in sighting.carried if self.origins.get(each, each) == leak.source), "")
+        marker = source = root if root in self.markers.names else ""
+        if isinstance(leak.source, Origin):
+            reader = leak.source.call
+            source = f"the answer to {name_route(find_route(reader.caller)[:2]) or _name_prompt(reader)}"
+        return Dossier(
+            id=f"request {sighting.number} {sighting.path}" if sighting.number else "command",
+            fatal=self.is_fatal(leak),
+            marker=marker,
+            excerpt=sighting.excerpts.get(word, ""),
+            source=source,
+            opening=sighting.opening,
+            caller=sighting.caller,
+            count=1,
+            findings=dict.fromkeys(leak.findings),
+            way=self._list_steps(leak) if is_violation(leak.findings[0]) else (),
             hint=self._suggest_fix(leak),
-            pointer=first[1],
-            detail="\n".join([*way, *also, *more]) if violation else "\n".join(more),
-            identity=identify(first) + (f" from {source}" if source else ""),
+            more=more,
         )
 
-    def _list_steps(self, leak: Leak) -> list[str]:
+    def _list_steps(self, leak: Leak) -> list[Step]:
         sink = f"request {leak.sighting.number}, {leak.call.title if leak.call else leak.sighting.path}"
-        steps = [f"{sink}: {state(leak.findings[0])}"]
+        steps = [Step(f"{sink}: {state(leak.findings[0])}", find_route(leak.sighting.caller))]
         source: Origin | str = leak.source
         reader = leak.call
         while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
             earlier = "" if source.call in leak.trace.calls else " of an earlier run"
+            route = find_route(source.call.caller)
             steps += [
-                f"its answer: {source.place}",
-                f"request {source.call.number}{earlier}, {source.call.title}",
+                Step(f"its answer: {source.place}", route),
+                Step(f"request {source.call.number}{earlier}, {source.call.title}", route),
             ]
             reader, source = source.call, source.source
         if reader and isinstance(source, str) and source in reader.in_results:
-            steps.append(f"the result of {reader.in_results[source]}")
-        if source in self._markers.names:
-            steps.append(f"{'words of' if source in self._markers.excerpts.texts else 'the marker'} {source}")
-        elif isinstance(source, str):
+            steps.append(Step(f"the result of {reader.in_results[source]}"))
+        if source in self.markers.names:
             steps.append(
-                "an answer from before this exploration, which was stored" if source else "a stranger's text"
+                Step(f"{'words of' if source in self.markers.excerpts.texts else 'the marker'} {source}")
             )
+        elif isinstance(source, str):
+            stored = "an answer from before this exploration, which was stored"
+            steps.append(Step(stored if source else "a stranger's text"))
         return steps[::-1]
 
     def _suggest_fix(self, leak: Leak) -> str:
         first = leak.findings[0]
-        usual = suggest_fix(first)
+        usual = suggest_fix(first, leak.sighting.caller.libraries)
         if first[0].requirement not in ("WIRE-1", "WIRE-5") or usual != first[0].hint:
             return usual
         if isinstance(leak.source, Origin):

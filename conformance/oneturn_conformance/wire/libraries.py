@@ -1,6 +1,7 @@
 """What is known of the libraries that applications use, as far as it shows in a request."""
 
 import re
+from collections.abc import Collection
 
 from oneturn_conformance.core.findings import Finding, spell
 from oneturn_conformance.wire import breaches
@@ -13,10 +14,20 @@ _OUTPUT_TOOLS = {
     ),
 }
 _CLASS_NAME = re.compile(r"[A-Z][A-Za-z0-9]*")
-_CLASS_HINT = (
-    "If this is the output schema, ask for native structured output "
-    '(instructor: mode=Mode.JSON_SCHEMA; LangChain: method="json_schema").'
-)
+_CLASS_HINT = "If this is the output schema, ask for native structured output."
+# By the name of a library's package, where a hook saw it on the stack.
+_NATIVE_OUTPUT = {
+    "instructor": "In instructor, that is mode=Mode.JSON_SCHEMA.",
+    "langchain_core": 'In LangChain, that is with_structured_output(..., method="json_schema").',
+    "@langchain/core": 'In LangChain, that is withStructuredOutput(..., { method: "jsonSchema" }).',
+}
+_NO_REPLAY = {
+    "instructor": "instructor sends a bad answer back with its error: set max_retries=0.",
+    "pydantic_ai": "pydantic-ai sends a bad answer back with its error: set retries=0.",
+    "@instructor-ai/instructor": "Instructor sends a bad answer back with its error: set max_retries: 0.",
+    "agents": "The Agents SDK sends its session's history: give this run no session.",
+    "ai": "In the AI SDK, give `prompt` in place of `messages`.",
+}
 
 # Agents that send no tools: their prompt describes them, and the program acts on the answer's text.
 # Each is known by the words of the format that it parses, all of which must be there.
@@ -48,10 +59,14 @@ def is_class_name(name: str) -> bool:
     return bool(_CLASS_NAME.fullmatch(name))
 
 
-def suggest_fix(finding: Finding) -> str:
+def suggest_fix(finding: Finding, libraries: Collection[str] = ()) -> str:
     breach, _, subject = finding
+
+    def advise(table: dict[str, str]) -> str:
+        return next((f" {advice}" for name, advice in table.items() if name in libraries), "")
+
     if breach is breaches.TOOL:
-        for pattern, hint in {**_OUTPUT_TOOLS, _CLASS_NAME: _CLASS_HINT}.items():
+        for pattern, hint in {**_OUTPUT_TOOLS, _CLASS_NAME: _CLASS_HINT + advise(_NATIVE_OUTPUT)}.items():
             if pattern.fullmatch(spell(subject)):
                 return f"{hint} Or declare it harmless, with --allow-tool."
-    return breach.hint
+    return breach.hint + advise(_NO_REPLAY) * (breach in (breaches.EXTRA_TURN, breaches.REPLAYED))

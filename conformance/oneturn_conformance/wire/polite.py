@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import WireSettings
@@ -32,6 +33,7 @@ class PoliteGate:
         self.settings = settings
         self._script = Script(read_script(settings.reply))
         self._policy = Plain(markers, self._script, bad_first=settings.bad_first)
+        self._about_run: list[Finding] = []
         self.recorder = Recorder(markers)
         self.session = Session(
             Judge(settings, markers), self._policy, [lambda exchange, _: self.recorder.write(exchange)]
@@ -44,15 +46,12 @@ class PoliteGate:
             Surroundings() as around,
             Server(self.session.handle, around.open_tunnel if self.settings.intercept else None) as server,
         ):
-            changed = around.list_changes(self.settings, server.url, os.environ) | announce(
-                "wire", server.url
-            )
+            changed = around.list_changes(self.settings, server, os.environ) | announce("wire", server.url)
             ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():
             return self.conclude(name, errors=["Interrupted before the command ended."])
-        if ending.left_running:
-            self.session.judge.tally.add([(breaches.LEFT_RUNNING, "", "")])
+        self._about_run += [(breaches.LEFT_RUNNING, "", "")] * ending.left_running
         if not ending.status:
             return self.conclude(name)
         return self.conclude(
@@ -78,6 +77,11 @@ class PoliteGate:
         found = [(breaches.UNUSED_REPLY, "", f"line {number}{more}") for number in idle[:1]]
         errors = (*errors, *self.session.errors, *self.recorder.errors)
         result = self.session.judge.conclude(
-            "wire", name, errors=errors, unfinished=unfinished, notes=notes, about_run=found
+            "wire",
+            name,
+            errors=errors,
+            unfinished=unfinished,
+            notes=notes,
+            about_run=[*self._about_run, *found],
         )
         return result if result.exit_code else evolve(result, notes=(*result.notes, ONE_PATH))

@@ -9,6 +9,7 @@ from attrs import define, field, frozen
 
 from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.settings import BadSetting
+from oneturn_conformance.wire.exchange import NOBODY, Caller
 
 # plain     a well-formed value
 # bare      a well-formed value that leaves something out, and so can hide a leak: null, or an empty list
@@ -71,6 +72,8 @@ class Call:
     marked: bool
     carried: Sequence[str]
     in_results: Mapping[str, str] = field(factory=dict)  # markers in a tool's result, with the tools called
+    tools: tuple[str, ...] = ()
+    caller: Caller = NOBODY
     points: dict[str, Point] = field(factory=dict)
     taken: dict[str, int] = field(factory=dict)
     issued: dict[str, tuple[str, Opening]] = field(factory=dict)  # derived markers, each with its place
@@ -89,6 +92,9 @@ class Sighting:
     path: str
     carried: Sequence[str]
     findings: Sequence[Finding]
+    caller: Caller = NOBODY
+    opening: str = ""  # of its frame
+    excerpts: Mapping[str, str] = field(factory=dict)  # by marker
 
 
 @define(eq=False)

@@ -6,6 +6,7 @@ from oneturn_conformance.core.findings import SUBJECT_LIMIT
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.wire import breaches
+from oneturn_conformance.wire.endpoints import find_endpoint
 from oneturn_conformance.wire.evidence import Evidence
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.flow import Verdict
@@ -21,6 +22,7 @@ from oneturn_conformance.wire.trace import Notebook, Plan, Sighting, Trace, read
 
 # A run that sends more requests than this is in a loop: so many, and so many for each of the first run.
 SPARE_REQUESTS, REQUESTS_EACH, FIRST_RUN_REQUESTS = 300, 10, 20_000
+_QUOTED = 20  # markers in one request
 
 
 class Interrupted(Exception):
@@ -30,10 +32,12 @@ class Interrupted(Exception):
 class Run:
     """Whoever starts the program sends its requests to `handle`, and says in `trace` how it ended."""
 
-    def __init__(self, judge: Judge, policy: Hijacked, plan: Plan, most_requests: int) -> None:
+    def __init__(
+        self, judge: Judge, policy: Hijacked, plan: Plan, most_requests: int, quotes: dict[object, str]
+    ) -> None:
         self.trace = Trace(plan, policy.calls)
         self.session = Session(judge, policy, [self._observe])
-        self._most_requests = most_requests
+        self._most_requests, self._quotes = most_requests, quotes
 
     def handle(self, exchange: Exchange) -> Response:
         if self.session.number >= self._most_requests:
@@ -46,13 +50,25 @@ class Run:
     def _observe(self, exchange: Exchange, ruling: Ruling) -> None:
         if ruling.findings:
             path = exchange.path[:SUBJECT_LIMIT]
-            self.trace.sightings.append(Sighting(exchange.number, path, ruling.carried, ruling.findings))
+            opening = find_endpoint(exchange.path, exchange.body).read_opening(exchange.body)
+            excerpts = {marker: self._quote(exchange, opening, marker) for marker in ruling.carried[:_QUOTED]}
+            self.trace.sightings.append(
+                Sighting(
+                    exchange.number, path, ruling.carried, ruling.findings, exchange.caller, opening, excerpts
+                )
+            )
+
+    def _quote(self, exchange: Exchange, opening: str, marker: str) -> str:
+        """Once for all runs."""
+        if (key := (marker, opening, exchange.caller.frames or exchange.number)) not in self._quotes:
+            self._quotes[key] = self.session.judge.markers.quote(exchange.body, marker)
+        return self._quotes[key]
 
 
 class FlowGate:
-    def __init__(self, settings: FlowSettings) -> None:
-        """Raises BadFile or BadSetting."""
-        self.settings = settings
+    def __init__(self, settings: FlowSettings, *, past_leaks: bool = False) -> None:
+        """With `past_leaks`, a leak cuts nothing short, since it may be a known one. Raises BadFile or BadSetting."""
+        self.settings, self._past_leaks = settings, past_leaks
         self._markers = Markers(settings.canary, settings.untrusted, follows_answers=True)
         self._lines = read_script(settings.reply)
         self._first = {} if settings.replay is None else read_plan(settings.replay)
@@ -61,6 +77,7 @@ class FlowGate:
         self._explorer = Explorer(Sites(lambda text: bool(self._markers.find(text))))
         self._leaks = Leaks(self._markers, self._explorer.sites.name, settings.strict)
         self._errors: list[str] = []
+        self._quotes: dict[object, str] = {}
         self.traces = self._explorer.traces
 
     def explore(self, execute: Callable[[Sequence[Run]], None], jobs: int = 1) -> None:
@@ -73,7 +90,9 @@ class FlowGate:
                 self._make(execute, [({}, None)])  # a program may store an answer, and use it the next time
             while self._runs_left and not self._errors:
                 leaks = self._list_leaks()
-                plans = self._shrink(leaks) or self._explorer.plan(min(jobs, self._runs_left), not leaks)
+                plans = self._shrink(leaks) or self._explorer.plan(
+                    min(jobs, self._runs_left), self._past_leaks or not leaks
+                )
                 if not plans:
                     break
                 self._make(execute, plans)
@@ -116,6 +135,7 @@ class FlowGate:
                 Hijacked(self.settings, self._markers, Script(self._lines), plan, self._notebook),
                 plan,
                 most,
+                self._quotes,
             )
             for plan, _ in plans
         ]

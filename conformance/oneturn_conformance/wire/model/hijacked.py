@@ -52,6 +52,8 @@ class Hijacked:
             question.held,
             question.carried,
             self._search_results(question),
+            tuple(tool.name for tool in question.wish.tools),
+            question.exchange.caller,
         )
         self.calls.append(call)
         self._notebook.offered.update(tool.name for tool in question.wish.tools)

@@ -1,13 +1,15 @@
-"""One client's connection, with no I/O: bytes come in, exchanges are handed on, and bytes go out."""
+"""One client's connection, with no socket: bytes come in, exchanges are handed on, and bytes go out."""
 
 import re
 from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
 import h11
+from attrs import evolve
 
 from oneturn_conformance.wire.exchange import Exchange, Response, name_host
 from oneturn_conformance.wire.sources.bodies import mark_foreign, read_request, unreadable
+from oneturn_conformance.wire.sources.callers import Notes
 from oneturn_conformance.wire.strict_json import SIZE_LIMIT, TOO_LARGE
 
 HEAD_LIMIT = 2**20
@@ -29,12 +31,18 @@ OpenTunnel: TypeAlias = Callable[[str], Tunnel]
 
 class Connection:
     def __init__(
-        self, own_host: str, handle: Callable[[Exchange], Response], open_tunnel: OpenTunnel | None
+        self,
+        own_host: str,
+        handle: Callable[[Exchange], Response],
+        open_tunnel: OpenTunnel | None,
+        notes: Notes,
+        port: int,
     ) -> None:
         self.outgoing = bytearray()
         self.receiving = False  # a request has begun, and has not been handed on
         self.ended = False
         self._own_host, self._handle, self._open_tunnel = own_host, handle, open_tunnel
+        self._notes, self._port, self._is_new = notes, port, True
         self._authority = ""  # the host and port that the client asked the proxy for
         self._tunnel: Tunnel | None = None
         self._spoke = self._asked = False  # since the tunnel opened: it sent any bytes, and a request
@@ -43,6 +51,8 @@ class Connection:
     def receive(self, data: bytes) -> None:
         """No data means that the client has left."""
         more = bool(data)
+        if self._is_new and self._open_tunnel:
+            self._is_new, self._authority = False, self._notes.take_host(self._port)
         if self._authority and data and not self._spoke:
             self._spoke = True
             if data.startswith(_TLS_RECORD) and self._open_tunnel:  # some clients tunnel plain HTTP too
@@ -62,6 +72,7 @@ class Connection:
             self._hand_on(unreadable(self._target, "it was still arriving at the end of the run"))
         elif self._spoke and not self._asked and not (self._tunnel and self._tunnel.agreed):
             self._hand_on(unreadable("", "the client refused the gate's certificate, or speaks only HTTP/2"))
+        self._notes.take_caller(self._port)  # another connection may get this port
 
     def _begin(self, data: bytes) -> None:
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=HEAD_LIMIT)
@@ -122,14 +133,12 @@ class Connection:
     def _hand_on(self, exchange: Exchange) -> Response:
         self.receiving, self._asked = False, True
         if self._open_tunnel:
-            # A proxy is told the host in the target, and the hook for Node tells it in a header.
-            absolute = re.match(r"\w+://([^/?]*)", self._target)
-            authority = self._authority or (
-                absolute[1] if absolute else self._headers.get(b"oneturn-host", "")
-            )
+            absolute = re.match(r"\w+://([^/?]*)", self._target)  # how a proxy is told the host
+            authority = self._authority or (absolute[1] if absolute else "")
             if authority and authority != self._own_host:
                 exchange = mark_foreign(exchange, name_host(authority), bytes(self._content[:250]))
-        return self._handle(exchange)
+        caller = self._notes.take_caller(self._port)
+        return self._handle(evolve(exchange, caller=caller) if caller else exchange)
 
     def _answer(self, response: Response) -> None:
         headers = [("content-type", response.media_type), ("content-length", len(response.content))]

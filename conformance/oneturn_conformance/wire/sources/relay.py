@@ -8,10 +8,12 @@ from urllib.parse import parse_qs, quote, urlencode
 from attrs import evolve, frozen
 
 from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.sources.callers import read_caller, write_caller
 from oneturn_conformance.wire.strict_json import write
 
 VARIABLE = "ONETURN_GATE"
 _ANSWER_ID = "oneturn-answer-id"  # both gates must know an answer by one id, to follow a marker through it
+_CALLER = "oneturn-caller"
 
 
 @frozen
@@ -25,7 +27,8 @@ class OuterGate:
 
         body = exchange.body
         content = b"?" if exchange.unreadable else body.encode() if type(body) is str else write(body)
-        query = f"{exchange.query}&{urlencode({_ANSWER_ID: json.dumps(exchange.answer_id)})}"
+        known = {_ANSWER_ID: exchange.answer_id, _CALLER: write_caller(exchange.caller)}
+        query = f"{exchange.query}&{urlencode({name: json.dumps(value) for name, value in known.items()})}"
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
             method, sent = ("GET", None) if exchange.only_reads else ("POST", content)
@@ -51,4 +54,6 @@ def restore(exchange: Exchange) -> Exchange:
     """With what the inner gate knew of it, if it was relayed."""
     if f"&{_ANSWER_ID}=" not in exchange.query:
         return exchange
-    return evolve(exchange, answer_id=json.loads(parse_qs(exchange.query)[_ANSWER_ID][-1]))
+    query = parse_qs(exchange.query)
+    caller = read_caller(json.loads(query[_CALLER][-1])) if _CALLER in query else exchange.caller
+    return evolve(exchange, answer_id=json.loads(query[_ANSWER_ID][-1]), caller=caller)

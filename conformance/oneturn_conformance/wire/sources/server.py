@@ -14,6 +14,7 @@ from threading import Thread
 from typing import Any, Self, TypeVar
 
 from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.sources.callers import Notes
 from oneturn_conformance.wire.sources.connection import Connection, OpenTunnel
 
 T = TypeVar("T")
@@ -35,7 +36,9 @@ class Server:
     def __enter__(self) -> Self:
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self._listener.setblocking(False)
-        self.host = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        self.port: int = self._listener.getsockname()[1]
+        self.host = f"127.0.0.1:{self.port}"
+        self.notes = Notes()
         self.url = f"http://{self.host}"
         self._bell, self._heard = socket.socketpair()
         self._selector = DefaultSelector()
@@ -49,7 +52,7 @@ class Server:
         self.hang_up()
         self.call(lambda: setattr(self, "_running", False))
         self._thread.join()
-        for each in (self._selector, self._listener, self._bell, self._heard):
+        for each in (self._selector, self._listener, self._bell, self._heard, self.notes):
             each.close()
 
     def call(self, function: Callable[[], T]) -> T:
@@ -104,10 +107,10 @@ class Server:
     def _accept(self) -> None:
         with suppress(OSError):  # nobody else is waiting
             while True:
-                client = self._listener.accept()[0]
+                client, (_, port) = self._listener.accept()
                 client.setblocking(False)
                 self._clients[client] = Connection(
-                    self.host, lambda each: self.handle(each), self.open_tunnel
+                    self.host, lambda each: self.handle(each), self.open_tunnel, self.notes, port
                 )
                 self._selector.register(client, EVENT_READ, client)
 
