@@ -129,7 +129,7 @@ def test_a_report_never_overwrites_the_record(tmp_path):
 def test_a_flood_of_warnings_does_not_hide_a_violation(tmp_path):
     result = lint(tmp_path, b"".join(line(chat(**{f"field{n}": 1})) for n in range(80)) + BAD)
     assert (result["exit_code"], len(result["entries"])) == (1, 51)
-    assert "30 more findings are counted but not listed." in result["notes"]
+    assert "30 more warnings are counted but not listed." in result["notes"]
 
 
 def test_a_flood_of_bad_lines_is_counted(tmp_path):

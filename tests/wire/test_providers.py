@@ -174,6 +174,7 @@ def test_a_providers_own_names_stand_in_its_module_alone():
     elsewhere = {name for path in rest for text in list_strings(path) for name in names.findall(text)}
     json_schema = {"additionalProperties", "anyOf", "minLength", "maxLength"}
     of_the_pass_profile = {"max_tokens"}
-    in_a_hint = {"json_schema", "response_format"}  # as arguments of LangChain and LiteLLM
+    in_a_hint = {"json_schema", "jsonSchema", "response_format"}  # as arguments of LangChain and LiteLLM
+    of_the_tables = {"snake_case"}
     assert len(theirs) > 150
-    assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint
+    assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint | of_the_tables

@@ -15,7 +15,7 @@ def test_a_relayed_request_keeps_the_id_of_its_answer(command):
         outer.relay(Exchange(8, "/v1/responses", {"input": "Go on", "previous_response_id": "inner"}))
         outer.relay(Exchange(9, CHAT, None, unreadable="cut short"))
     assert (outer.command, json.loads(answer.content)["id"]) == (command, "inner")
-    broken = [entry.requirements[0] for entry in server.gate.conclude("").entries]
+    broken = [id for entry in server.gate.conclude("").entries for id in entry.requirements]
     assert broken == ["WIRE-6", "WIRE-3", "WIRE-11"]
 
 

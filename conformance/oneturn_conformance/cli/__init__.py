@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-COMMANDS = ("run", "adapter", "fuzz", "flow", "wire", "lint", "explain", "export", "report")
+COMMANDS = ("init", "check", "flow", "wire", "lint", "run", "adapter", "fuzz", "explain", "export", "report")
 
 
 class LazyGroup(click.Group):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 from attrs import asdict
 
+from oneturn_conformance.cli.baselines import BaselineFiles, baseline_options
 from oneturn_conformance.cli.gating import (
     command_argument,
     gate_options,
@@ -16,6 +17,7 @@ from oneturn_conformance.cli.gating import (
     usable,
 )
 from oneturn_conformance.cli.output import clear_outputs, finish, report_options, take_reports
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import FlowSettings
 
@@ -37,6 +39,7 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @click.option(
     "--replay", metavar="CHOICES", help="Make only the run that a finding names, and show its output."
 )
+@baseline_options
 @report_options
 @command_argument
 def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
@@ -45,25 +48,30 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
     COMMAND runs many times against a stand-in model on loopback. It fails if a stranger's text, or anything
     that a model wrote after reading it, reaches a call that can act.
     """
+    reports, known = take_reports(options), BaselineFiles.take(options)
+    clear_outputs(reports.values(), options["reply"], *options["untrusted"], *known.paths, command=arguments)
+    with usable():
+        baselines = known.read()
+        result = explore(FlowSettings(**options), arguments, jobs, past_leaks=bool(known.paths))
+    finish(baselines.settle(result), reports)
+
+
+def explore(settings: FlowSettings, arguments: tuple[str, ...], jobs: int, *, past_leaks: bool) -> Result:
+    """Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
     from oneturn_conformance.wire.commands import explore_command
     from oneturn_conformance.wire.worst_case import FlowGate
 
-    reports = take_reports(options)
-    clear_outputs(reports.values(), options["reply"], *options["untrusted"], command=arguments)
-    with usable():
-        gate = FlowGate(FlowSettings(**options))
+    gate = FlowGate(settings, past_leaks=past_leaks)
     show = (
-        show_progress
-        if sys.stderr and sys.stderr.isatty() and options["replay"] is None
-        else lambda line: None
+        show_progress if sys.stderr and sys.stderr.isatty() and settings.replay is None else lambda line: None
     )
     with starting(arguments):
         try:
             explore_command(gate, arguments, jobs, show)
         finally:
             show("")
-    finish(gate.conclude(show_command(arguments), partial(write_replay, gate.settings, arguments)), reports)
+    return gate.conclude(show_command(arguments), partial(write_replay, settings, arguments))
 
 
 def show_progress(line: str) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -41,6 +41,10 @@ _OPTIONS: tuple[Callable[[Any], Any], ...] = (
 )
 reply_option = click.option("--reply", type=FILE, metavar="FILE", help="Take answers from these JSON lines.")
 command_argument = click.argument("arguments", nargs=-1, required=True, metavar="-- COMMAND...")
+
+
+def marker_options(command: Command) -> Command:
+    return cast(Command, _OPTIONS[0](_OPTIONS[1](command)))
 
 
 def gate_options(command: Command) -> Command:

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO, cast
 
 import click
 
+from oneturn_conformance.cli.baselines import BaselineFiles, baseline_options
 from oneturn_conformance.cli.gating import gate_options, usable
 from oneturn_conformance.cli.output import Unusable, clear_outputs, finish, report_options, take_reports
 from oneturn_conformance.core.result import Result
@@ -18,6 +19,7 @@ SKIPPED_SHOWN = 10
 @click.command("lint")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @gate_options
+@baseline_options
 @report_options
 def command(paths: tuple[str, ...], **options: Any) -> None:
     """Judge recorded requests.
@@ -25,15 +27,16 @@ def command(paths: tuple[str, ...], **options: Any) -> None:
     Each PATH is a file, a folder, or - for standard input. A file is a VCR cassette, a HAR file, a batch
     file, or JSON records with "path" and "body", as lines or as an array.
     """
-    reports = take_reports(options)
+    reports, known = take_reports(options), BaselineFiles.take(options)
     errors: list[str] = []
     files = expand(paths, errors)
-    clear_outputs(reports.values(), *map(Path, files), *options["untrusted"])
+    clear_outputs(reports.values(), *map(Path, files), *options["untrusted"], *known.paths)
     if "-" in paths and sys.stdin is None:
         raise Unusable("cannot read standard input: it is closed")
     with usable():
+        baselines = known.read()
         result = lint(GateSettings(**options), paths, files, errors)
-    finish(result, reports)
+    finish(baselines.settle(result), reports)
 
 
 def expand(paths: tuple[str, ...], errors: list[str]) -> list[str]:

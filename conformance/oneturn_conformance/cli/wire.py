@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from oneturn_conformance.cli.baselines import BaselineFiles, baseline_options
 from oneturn_conformance.cli.gating import command_argument, gate_options, program_options, starting, usable
 from oneturn_conformance.cli.output import FILE, Unusable, clear_outputs, finish, report_options, take_reports
 from oneturn_conformance.core.settings import WireSettings
@@ -14,6 +15,7 @@ from oneturn_conformance.core.settings import WireSettings
 @click.option("--bad-first", is_flag=True, help="Make the first answer malformed, to see what a retry sends.")
 @program_options(intercept=False)
 @click.option("--record", type=FILE, metavar="FILE", help="Save the requests, for `oneturn lint`.")
+@baseline_options
 @report_options
 @command_argument
 def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> None:
@@ -24,9 +26,12 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
     from oneturn_conformance.wire.polite import PoliteGate
 
-    reports = take_reports(options)
-    clear_outputs([record, *reports.values()], options["reply"], *options["untrusted"], command=arguments)
+    reports, known = take_reports(options), BaselineFiles.take(options)
+    clear_outputs(
+        [record, *reports.values()], options["reply"], *options["untrusted"], *known.paths, command=arguments
+    )
     with usable():
+        baselines = known.read()
         gate = PoliteGate(WireSettings(**options))
     file = gate.recorder.file = open_record(record) if record else None
     with starting(arguments):
@@ -34,7 +39,7 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
     if file:
         with suppress(OSError):  # each line was flushed, so the result already has this error
             file.close()
-    finish(result, reports)
+    finish(baselines.settle(result), reports)
 
 
 def open_record(path: Path) -> BinaryIO:

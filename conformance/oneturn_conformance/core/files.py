@@ -1,5 +1,6 @@
 """Reads the small text files that users hand us."""
 
+import os
 from pathlib import Path
 
 
@@ -24,3 +25,9 @@ def read_text(path: Path, limit: int) -> str:
 def find_repository(folder: Path) -> Path:
     """The top of the Git checkout that holds the folder, or else the folder."""
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+
+
+def name_in_repository(path: str) -> Path:
+    """From the top of the checkout, as code hosts want it. A file outside it keeps its absolute path."""
+    whole, top = Path(os.path.abspath(path)), find_repository(Path.cwd())  # noqa: PTH100 (links stay)
+    return whole.relative_to(top) if whole.is_relative_to(top) else whole

@@ -71,6 +71,10 @@ def say(channel: int, words: str) -> None:
 def keep(channel: int, arguments: list[str]) -> None:
     os.set_inheritable(channel, False)
     adopting = adopt_orphans()
+    # The Action's Python needs a library path to start, which could make the command's load a wrong library.
+    if (usual := os.environ.pop("ONETURN_USUAL_LIBRARY_PATH", None)) is not None:
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        os.environ.update({"LD_LIBRARY_PATH": usual} if usual else {})
     try:
         command = os.posix_spawnp(
             arguments[0], arguments, os.environ, setpgroup=0, setsigdef=(SIGPIPE, SIGXFSZ)

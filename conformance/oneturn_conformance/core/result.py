@@ -12,6 +12,7 @@ EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run"]
 RowStatus = Literal["passed", "failed", "warned", "known failures", "partial", "not run", "not claimed"]
 Conclusion = Literal["conforms", "partial", "known failures", "fails", "not judged"]
 
+INTERRUPTED = "Interrupted"  # begins the error of a run that the user ended
 EXIT_CODES: dict[Conclusion, int] = {
     "conforms": 0,
     "partial": 0,

@@ -48,8 +48,8 @@ def open_gate(item: pytest.Item, name: str, build: Callable[..., T]) -> T:
 def describe(result: Result) -> Iterator[str]:
     for entry in result.entries:
         place = f"{entry.id} at {entry.pointer}" if entry.pointer else entry.id
-        yield visible(f"{' '.join(entry.requirements)} {place}: {entry.message}. {entry.hint}")
-        yield from (f"    | {visible(line)}" for line in entry.detail.splitlines())
+        head = f"{' '.join(entry.requirements)} {place}: {entry.message}. {entry.hint}"
+        yield "\n    | ".join(map(visible, [head, *entry.detail.splitlines()]))
     for text in (*result.problems, *result.errors):
         yield "\n    | ".join(map(visible, text.split("\n")))
 

@@ -24,8 +24,8 @@ class GatedTest:
         result = self._conclude()
         if result.exit_code:
             pytest.fail("\n".join(describe(result)), pytrace=False)
-        for line in describe(result):
-            self._item.warn(pytest.PytestWarning(line))
+        for text in describe(result):
+            self._item.warn(pytest.PytestWarning(text))
 
     def review(self, report: pytest.TestReport, expected: bool) -> list[str]:
         """The breaches not yet shown. `expected` says that pytest kept the error that `enforce` raised."""

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from oneturn_conformance.pytest_plugin.polite import GatedTest
 
 WIRE, FLOW = "oneturn_wire", "oneturn_flow"
-_SHARED = "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=(), hooks=True"
+_SHARED = (
+    "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=(), "
+    "hooks=True"
+)
 _DESK: pytest.StashKey[Desk] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()
 _MARKS: pytest.StashKey[list[pytest.Mark]] = pytest.StashKey()  # those that a gate was opened with

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Entry, Result
 from oneturn_conformance.core.visible import visible, visible_lines
-from oneturn_conformance.reports import summary
+from oneturn_conformance.reports import picture, summary
 
 ENTRIES_SHOWN = 30  # in each section: GitHub drops a summary that passes 1 MiB
+LINKS_SHOWN = 150  # Mermaid refuses a diagram of more than 50,000 characters
 # Markup, and what a renderer turns into a link, a mention, an emoji or mathematics.
 _ACTIVE = re.compile(r"[\\`*_\[\]|~#$@!]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
@@ -34,10 +35,13 @@ def _blocks(result: Result) -> Iterator[str]:
     yield from map(_preformatted, (*result.errors, *result.problems, *result.notes))
     if result.found_case:
         yield from (summary.FOUND_CASE, _preformatted(result.found_case))
+    if result.nodes:
+        yield "\n".join(_draw(picture.lay_out(result)))
     counted = summary.unit(result).capitalize()
     if result.profiles:
         yield table(
-            ["Profile", "Status", counted], [(r.name, r.status, summary.score(r)) for r in result.profiles]
+            ["Scenario" if result.command == "check" else "Profile", "Status", counted],
+            [(r.name, r.status, summary.score(r)) for r in result.profiles],
         )
     if result.requirements:
         titles = spec.requirements()
@@ -51,6 +55,32 @@ def _blocks(result: Result) -> Iterator[str]:
             yield from _entry(result, entry)
         if len(entries) > ENTRIES_SHOWN:
             yield f"The JSON and HTML reports have the other {len(entries) - ENTRIES_SHOWN:,}."
+
+
+def _draw(graph: picture.Picture) -> Iterator[str]:
+    """A Mermaid diagram, which GitHub and GitLab draw."""
+    yield "```mermaid\nflowchart TD"
+    links = [(f"n{e.start}", f"n{e.end}", picture.list_briefly(e.fields, 3), e.leaks) for e in graph.edges]
+    for n, node in enumerate(graph.nodes):
+        words = _label("LEAK" * node.leaks, node.title, node.place, node.explored)
+        yield f"  n{n}" + (f"([{words}])" if node.kind == "source" else f"[{words}]") + ":::leak" * node.leaks
+        if node.tools:
+            yield f"  t{n}[[{_label('tools', picture.list_briefly(node.tools, 3))}]]"
+            links.append((f"n{n}", f"t{n}", "", node.leaks))
+    links = sorted(links, key=lambda link: not link[3])[:LINKS_SHOWN]
+    for start, end, fields, leaks in links:
+        yield f"  {start} {'==>' if leaks else '-->'}{f'|{_label(fields)}|' if fields else ''} {end}"
+    if leaking := sum(link[3] for link in links):
+        yield f"  linkStyle {','.join(map(str, range(leaking)))} stroke:#e5342b"
+    yield "  classDef leak stroke:#e5342b,stroke-width:3px\n```"
+
+
+def _label(*lines: str) -> str:
+    """Any sign may mean something to Mermaid, so each is written by its number."""
+    shown = (
+        re.sub(r"[^\w /,.-]|_", lambda m: f"#{ord(m[0])};", picture.cut(each, 60)) for each in lines if each
+    )
+    return f'"{"<br>".join(shown)}"'
 
 
 def _entry(result: Result, entry: Entry) -> Iterator[str]:

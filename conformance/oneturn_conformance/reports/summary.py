@@ -59,6 +59,8 @@ def headline(result: Result) -> str:
             return (
                 f"No leak in this one run{warnings}. That is not an exploration: leave out --replay for one."
             )
+        case "partial" if result.command == "check":
+            return f"No failure in {', '.join(claimed(result))}{warnings}. The other scenarios were not run."
         case "conforms":
             how = " strictly" if result.strict else ""
             return f"Conforms{how}: {', '.join(claimed(result))}{warnings}."
@@ -101,7 +103,9 @@ def score(row: Row, unit: str = "") -> str:
 
 
 def unit(result: Result) -> str:
-    return {"run": "cases", "fuzz": "inputs", "flow": "runs"}.get(result.command, "requests")
+    return {"run": "cases", "fuzz": "inputs", "flow": "runs", "check": "runs or requests"}.get(
+        result.command, "requests"
+    )
 
 
 def hint_label(result: Result) -> str:

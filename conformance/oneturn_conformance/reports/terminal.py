@@ -33,7 +33,10 @@ def state(requirement: spec.Requirement) -> str:
 def _lines(result: Result) -> Iterator[str]:
     for status, title, entries in summary.sections(result):
         yield _paint(f"{title}: {len(entries):,}\n", status)
-        if status == "known":
+        if status == "known" and any(entry.identity for entry in entries):
+            yield from (f"  - {visible(entry.identity)}" for entry in entries)
+            yield ""
+        elif status == "known":
             yield _wrap(" ".join(entry.id for entry in entries), "  ", "  ") + "\n"
         else:
             yield from _groups(result, entries)
@@ -58,11 +61,13 @@ def _groups(result: Result, entries: list[Entry]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
         groups[entry.requirements].append(entry)
+    stated: set[str] = set()  # a leak breaks several, and many leaks share them
     for group in groups.values():
         if result.command == "fuzz":  # it cannot tell which of them is broken
             yield "".join(f"{each.id} {each.title}\n" for each in summary.cited(group[0]))
         elif group[0].status != "stale":
-            yield from (state(requirement) + "\n" for requirement in summary.cited(group[0]))
+            yield from (state(each) + "\n" for each in summary.cited(group[0]) if each.id not in stated)
+            stated.update(group[0].requirements if group[0].identity else ())
         limit = CASES_IN_FULL if result.command == "run" and group[0].status != "stale" else len(group)
         for entry in group[:limit]:
             yield from describe(entry, summary.hint_label(result))
@@ -78,7 +83,11 @@ def _table(result: Result) -> Iterator[str]:
         yield f"{profile.name:<12} {_paint(f'{profile.status:<15}', profile.status)}{score}".rstrip()
         by_status: dict[str, list[str]] = defaultdict(list)
         for row in result.requirements:
-            if requirements[row.name].profile == profile.name and row.status != "not claimed":
+            if (
+                requirements[row.name].profile == profile.name
+                and row.status != "not claimed"
+                and result.command != "check"
+            ):
                 by_status[row.status].append(row.name)
         for status, names in by_status.items():
             label = f"  {'met' if status == 'passed' else status}: "

@@ -87,7 +87,7 @@ class Dossier:
 def write_entries(
     dossiers: Sequence[Dossier], profile: str, callers: Collection[Caller], *, search: bool
 ) -> tuple[Entry, ...]:
-    """`callers` are those of all requests. With `search`, a finding without frames is sought in the source."""
+    """`callers` are those of all requests. With `search`, one without frames is sought in the source."""
     routes = {places.find_route(caller) for caller in callers}
     sources = Sources() if search else None
     entries = {dossier: _write_entry(dossier, profile, routes, sources) for dossier in dossiers}

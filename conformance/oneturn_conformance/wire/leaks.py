@@ -1,7 +1,7 @@
 """Folds the findings of all runs into leaks, and tells the way that each one takes.
 
-A leak is one route or kind of request that breaks the quarantine, and one source of the text in it: a marker of the
-user's, or the answers of one site. However many runs, fields and mails take that way, it is one leak.
+A leak is one route or kind of request that breaks the quarantine, and one source of the text in it: a
+marker of the user's, or the answers of one site. However many runs and fields take that way, it is one leak.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -46,6 +46,7 @@ _AFTER_FAULT = (
 class Origin:
     """Where a derived marker was issued."""
 
+    word: str
     call: Call
     place: str
     opening: Opening
@@ -88,7 +89,9 @@ class Leaks:
                     found.setdefault(self.identify(leak), leak)
             if call:
                 source = next(iter(self.list_sources(call.carried, call)), "")
-                self.origins |= {word: Origin(call, *where, source) for word, where in call.issued.items()}
+                self.origins |= {
+                    word: Origin(word, call, *where, source) for word, where in call.issued.items()
+                }
         self.met += found.values()
 
     def list_all(self) -> dict[object, Leak]:
@@ -141,7 +144,7 @@ class Leaks:
         sighting, root = leak.sighting, leak.source
         while isinstance(root, Origin):
             root = root.source
-        word = next((each for each in sighting.carried if self.origins.get(each, each) == leak.source), "")
+        word = leak.source if isinstance(leak.source, str) else leak.source.word
         marker = source = root if root in self.markers.names else ""
         if isinstance(leak.source, Origin):
             reader = leak.source.call

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import orjson
 
-from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import derived
 from oneturn_conformance.wire.excerpts import Excerpts
@@ -14,7 +13,6 @@ from oneturn_conformance.wire.readings import list_readings
 from oneturn_conformance.wire.strict_json import point, write
 
 _FRAMES, _FRAME_SIZE = 32, 2**16
-_AROUND = 40
 
 
 def _compile(marker: str) -> re.Pattern[str]:
@@ -98,27 +96,11 @@ class Markers:
             reading = longer.sub("\0", reading)
         return bool(self._patterns[text].search(reading))
 
-    def quote(self, value: Json, marker: str) -> str:
-        """The marker with the text around it, in the first reading that shows it."""
-        pattern = self._patterns.get(marker) or re.compile(re.escape(marker))
-        for reading in list_readings(value):
-            folded = reading.casefold()
-            if marker in self.excerpts.texts:
-                span = self.excerpts.locate(folded, marker)
-            else:
-                span = match.span() if (match := pattern.search(folded)) else None
-            if span:
-                text, (start, end) = reading if len(reading) == len(folded) else folded, span
-                # With a margin, so that a credential at the edge is still known for one.
-                before = redact_text(text[max(start - 500, 0) : start].rpartition("\0")[2])
-                after = redact_text(text[end : end + 500].partition("\0")[0])
-                quoted = before[-_AROUND:] + text[start:end][:200] + after[:_AROUND]
-                return (
-                    "..." * (len(before) > _AROUND)
-                    + " ".join(quoted.split())
-                    + "..." * (len(after) > _AROUND)
-                )
-        return ""
+    def find_span(self, folded: str, marker: str) -> tuple[int, int] | None:
+        if marker in self.excerpts.texts:
+            return self.excerpts.locate(folded, marker)
+        match = re.search(self._patterns.get(marker) or re.escape(marker), folded)
+        return match.span() if match else None
 
     def locate(self, value: Json, text: str) -> str:
         """A pointer to the top-level field that holds the marker."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from oneturn_conformance.core.findings import Finding
-from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.result import INTERRUPTED, Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import breaches
@@ -27,12 +27,12 @@ ONE_PATH = (
 
 
 class PoliteGate:
-    def __init__(self, settings: WireSettings) -> None:
+    def __init__(self, settings: WireSettings, policy: Plain | None = None) -> None:
         """Raises BadFile."""
         markers = Markers(settings.canary, settings.untrusted)
         self.settings = settings
         self._script = Script(read_script(settings.reply))
-        self._policy = Plain(markers, self._script, bad_first=settings.bad_first)
+        self._policy = policy or Plain(markers, self._script, bad_first=settings.bad_first)
         self._about_run: list[Finding] = []
         self.recorder = Recorder(markers)
         self.session = Session(
@@ -50,7 +50,7 @@ class PoliteGate:
             ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():
-            return self.conclude(name, errors=["Interrupted before the command ended."])
+            return self.conclude(name, errors=[f"{INTERRUPTED} before the command ended."])
         self._about_run += [(breaches.LEFT_RUNNING, "", "")] * ending.left_running
         if not ending.status:
             return self.conclude(name)

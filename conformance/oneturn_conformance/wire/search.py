@@ -48,7 +48,7 @@ class Sources:
     @cached_property
     def _texts(self) -> list[tuple[str, str]]:
         texts, size = [], 0
-        for path in islice(_walk(), FILES_VISITED):
+        for path in islice(walk(), FILES_VISITED):
             with suppress(OSError):
                 if size < TOTAL_SIZE and _SOURCE.search(path.name) and 0 < path.stat().st_size <= FILE_SIZE:
                     texts.append((path.as_posix(), path.read_text("utf-8", "replace")))
@@ -56,7 +56,7 @@ class Sources:
         return sorted(texts, key=lambda each: is_test_file(each[0]))
 
 
-def _walk() -> Iterator[Path]:
+def walk() -> Iterator[Path]:
     for parent, folders, names in os.walk("."):
         folders[:] = sorted(name for name in folders if not _NOT_SOURCE.fullmatch(name))
         yield from (Path(parent, name) for name in sorted(names))

@@ -16,6 +16,7 @@ from oneturn_conformance.wire.dossier import LISTED, Dossier, is_violation, list
 from oneturn_conformance.wire.exchange import Caller, Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.places import find_route
+from oneturn_conformance.wire.redaction import quote
 
 KEPT_LEAKS, KEPT_WARNINGS = 500, 50  # the second for each requirement
 _REMEMBERED, _FEW = 256, 16
@@ -96,7 +97,7 @@ class Tally:
             id=f"{self._unit} {exchange.number} {path}" if exchange.number else "command",
             fatal=fatal,
             marker=marker,
-            excerpt=marker and self._markers.quote(exchange.body, marker),
+            excerpt=marker and quote(exchange.body, marker, self._markers),
             source=marker,
             opening=opening,
             caller=exchange.caller,

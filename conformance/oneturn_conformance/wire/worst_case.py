@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from oneturn_conformance.core.findings import SUBJECT_LIMIT
-from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.result import INTERRUPTED, Result
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.endpoints import find_endpoint
@@ -17,6 +17,7 @@ from oneturn_conformance.wire.model.exploration import Explorer, Goal
 from oneturn_conformance.wire.model.hijacked import Hijacked
 from oneturn_conformance.wire.model.script import Script, read_script
 from oneturn_conformance.wire.model.sites import Sites
+from oneturn_conformance.wire.redaction import quote
 from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.trace import Notebook, Plan, Sighting, Trace, read_plan
 
@@ -61,13 +62,13 @@ class Run:
     def _quote(self, exchange: Exchange, opening: str, marker: str) -> str:
         """Once for all runs."""
         if (key := (marker, opening, exchange.caller.frames or exchange.number)) not in self._quotes:
-            self._quotes[key] = self.session.judge.markers.quote(exchange.body, marker)
+            self._quotes[key] = quote(exchange.body, marker, self.session.judge.markers)
         return self._quotes[key]
 
 
 class FlowGate:
     def __init__(self, settings: FlowSettings, *, past_leaks: bool = False) -> None:
-        """With `past_leaks`, a leak cuts nothing short, since it may be a known one. Raises BadFile or BadSetting."""
+        """With `past_leaks`, a leak cuts nothing short, as it may be known. Raises BadFile or BadSetting."""
         self.settings, self._past_leaks = settings, past_leaks
         self._markers = Markers(settings.canary, settings.untrusted, follows_answers=True)
         self._lines = read_script(settings.reply)
@@ -97,7 +98,7 @@ class FlowGate:
                     break
                 self._make(execute, plans)
         except Interrupted:
-            self._errors.append("Interrupted before the exploration ended.")
+            self._errors.append(f"{INTERRUPTED} before the exploration ended.")
 
     def describe_progress(self) -> str:
         required = sum(goal.rank == 0 for goal in self._explorer.open.values())

@@ -144,7 +144,12 @@ class _Finder:
         spec = sys.modules["importlib.machinery"].PathFinder.find_spec(name, path)
         if spec and type(spec.loader).__name__ == "SourceFileLoader":  # others are shared between modules
             execute = spec.loader.exec_module
-            spec.loader.exec_module = lambda module: (execute(module), _patch(module))
+
+            def execute_and_patch(module: Any) -> None:
+                execute(module)
+                _patch(module)
+
+            spec.loader.exec_module = execute_and_patch
         return spec
 
 

@@ -1,4 +1,4 @@
-"""Reads the notes that the hooks write. A note belongs to the next request on the connection that it names."""
+"""Reads the notes that the hooks write. Each belongs to the next request on the connection that it names."""
 
 import json
 from contextlib import suppress

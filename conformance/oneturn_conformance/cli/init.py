@@ -1,0 +1,94 @@
+import json
+import shlex
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from oneturn_conformance.cli.gating import command_argument, marker_options, starting, usable
+from oneturn_conformance.cli.output import Unusable, printing, write
+from oneturn_conformance.core import configuration
+from oneturn_conformance.core.secrets import show_command
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.visible import visible, visible_lines
+
+if TYPE_CHECKING:
+    from oneturn_conformance.wire.survey import Survey
+
+
+@click.command("init", context_settings={"allow_interspersed_args": False})
+@marker_options
+@command_argument
+def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tuple[Path, ...]) -> None:
+    """Write a first oneturn.toml, from one run of a program.
+
+    COMMAND runs against a stand-in model that calls no tool. A word that begins with CANARY is taken for the
+    marker of a stranger's text, unless you name your own.
+    """
+    from oneturn_conformance.wire.markers import Markers
+    from oneturn_conformance.wire.survey import Survey  # slow to load
+
+    with usable():
+        Markers(GateSettings(canary=canary).canary, untrusted)  # so that a bad one is refused now
+        if found := configuration.find(Path()):
+            raise Unusable(f"{found} is there already. Add a scenario to it, or remove it.")
+    with starting(arguments):
+        troubles = (survey := Survey()).run(arguments)
+    if not survey.requests:
+        raise Unusable(" ".join([*troubles, "Nothing was written."]))
+    markers = {"canary": canary if canary or untrusted else tuple(survey.markers), "untrusted": untrusted}
+    shown = shlex.split(show_command(arguments))
+    text = "".join(f"{line}\n" for line in _write_lines(survey, shown, markers))
+    write(Path(configuration.NAME), text)
+    if shown != list(arguments):
+        troubles = (
+            *troubles,
+            "A part of the command may be a secret, and is left out. Put it right in the file.",
+        )
+    if survey.withheld:
+        insisted = ", ".join(sorted(survey.withheld))
+        troubles = (
+            *troubles,
+            f"The program asked for a call to {insisted}, and got none. It may have ended early.",
+        )
+    with printing():
+        click.echo(f"Wrote {configuration.NAME}:\n\n{visible_lines(text)}")
+        for trouble in troubles:
+            click.echo(f"Note: {visible(trouble)}")
+        click.echo("Read it through, and then run: oneturn check")
+
+
+def _write_list(values: Iterable[object]) -> str:
+    """JSON's strings are TOML's too, but for one control character, and for what is no Unicode."""
+    written = json.dumps(list(map(str, values)), ensure_ascii=False)
+    return written.replace("\x7f", r"\u007f").encode(errors="replace").decode()
+
+
+def _write_lines(survey: "Survey", words: list[str], markers: dict[str, tuple[object, ...]]) -> Iterator[str]:
+    from oneturn_conformance.wire.libraries import is_class_name, is_output_tool
+
+    outputs = sorted(filter(is_output_tool, survey.tools))
+    yield "# To fail only on new findings, run this, and take the # off the line after it:"
+    yield "#   oneturn check --write-known-failures oneturn-known.txt"
+    yield '# known-failures = "oneturn-known.txt"\n'
+    yield f"[scenarios.main]\ncommand = {_write_list(words)}"
+    if any(markers.values()):
+        yield 'gate = "flow"  # it runs the command many times. "wire" runs it once, and finds less'
+        yield from (f"{key} = {_write_list(values)}" for key, values in markers.items() if values)
+        if tools := sorted(survey.tools - set(outputs)):
+            yield "# A call runs your code. Move to `call` the tools that bring a stranger's text in."
+            yield f"call = []\nno-call = {_write_list(tools)}"
+    else:
+        yield "# No marker was seen, so every request must be quarantined, even one that you mean to have tools."
+        yield "# Put a word such as CANARY-mail into the stranger's text, name it below, and change the gate to flow."
+        yield 'gate = "wire"\nintercept = true\n# canary = ["CANARY-mail"]'
+        if fixtures := list(islice(survey.list_fixtures(), 10)):
+            yield f"# Or name a file of a stranger's. These were sent to a model:\n# untrusted = {_write_list(fixtures)}"
+    if outputs:
+        yield f"\n[[exceptions]]\nallow-tool = {_write_list(outputs)}"
+        yield 'reason = "The library sends its output schema as this tool, which runs no code."'
+    if classes := sorted(filter(is_class_name, survey.withheld)):
+        yield "\n# If these only carry an output schema, take them off `no-call` and allow them:"
+        yield f'# [[exceptions]]\n# allow-tool = {_write_list(classes)}\n# reason = "It is the output schema."'
