@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from wire_support import MARKER, chat, program, tool
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -22,9 +24,9 @@ def action(tmp_path, adapter, unmeasured):
             "GITHUB_OUTPUT": str(tmp_path / "output"),
         }
         script = ROOT / ".github" / "action" / "gate.sh"
-        return subprocess.run(
-            ["bash", script], env=environment | inputs, cwd=tmp_path, capture_output=True
-        ).returncode
+        done = subprocess.run(["bash", script], env=environment | inputs, cwd=tmp_path, capture_output=True)
+        (tmp_path / "printed").write_bytes(done.stdout)
+        return done.returncode
 
     return run
 
@@ -52,9 +54,36 @@ def test_the_actions_script_gates_and_writes_a_summary(action, tmp_path, flaws, 
     assert (tmp_path / "my reports" / "junit.xml").is_file()
 
 
-@pytest.mark.parametrize("inputs", [{"STRICT": "yes"}, {"ADAPTER": ""}, {"REQUIRE": "nonsense"}])
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"STRICT": "yes"},
+        {"ADAPTER": ""},
+        {"REQUIRE": "nonsense"},
+        {"INPUT_COMMAND": "true"},
+        {"INPUT_OPTIONS": "'"},
+    ],
+)
 def test_the_action_refuses_a_bad_input_and_shows_no_earlier_report(action, tmp_path, inputs):
     assert action([]) == 0
     (tmp_path / "summary.md").write_text("")
     assert action([], **inputs) == 2
     assert (tmp_path / "summary.md").read_text() == ""
+
+
+@pytest.mark.parametrize("gate", ["", "wire", "check"])
+def test_the_action_gates_an_application_and_marks_its_line(action, tmp_path, gate):
+    then = "assert os.environ['LD_LIBRARY_PATH'] == '/usual'"
+    (tmp_path / "app.py").write_text(program(chat(f"{MARKER} x", tools=[tool()]), then=then)[-1])
+    command = shlex.join([sys.executable, "app.py"])
+    (tmp_path / "oneturn.toml").write_text(f"scenarios.a = {{gate = 'wire', command = '{command}'}}")
+    inputs = {
+        "INPUT_COMMAND": command,
+        "INPUT_OPTIONS": f"--canary '{MARKER} x'" + " --no-call *" * (not gate),
+    }
+    inputs = {"INPUT_SCENARIOS": "a"} if gate == "check" else inputs
+    paths = {"ONETURN_PYTHON": "/tools/x64/bin/python", "LD_LIBRARY_PATH": "/usual"}
+    assert action([], ADAPTER="", INPUT_GATE=gate, **inputs, **paths) == 1
+    printed = (tmp_path / "printed").read_text()
+    assert (",file=app.py,line=4::" in printed, "Problem" in printed) == (True, False)
+    assert f"oneturn {gate or 'flow'}" in (tmp_path / "summary.md").read_text()

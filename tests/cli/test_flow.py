@@ -48,7 +48,7 @@ def test_only_the_run_that_explains_a_leak_is_shown_and_it_can_be_replayed(app, 
         True,
         False,
     )
-    assert load(tmp_path / "result.json").entries[0].identity == f"WIRE-1 tool /tools pay from {MARKER}"
+    assert load(tmp_path / "result.json").entries[0].identity == f"WIRE-1 {MARKER} reaches pay [7fd73f]"
     assert all("a refusal" in (tmp_path / name).read_text() for name in ("html", "junit", "markdown"))
     replay = shlex.split(re.search("replay:  oneturn (.*)", result["entries"][0]["detail"])[1])
     again = invoke(tmp_path, *replay)

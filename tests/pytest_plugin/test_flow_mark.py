@@ -20,7 +20,7 @@ def test_known_leak():
 """)
     result.assert_outcomes(passed=1, failed=1, xfailed=1)
     result.stdout.fnmatch_lines(
-        ["FLOW-1 WIRE-1 request 2 *", "*its answer: the text (*.py:7 in send)", '*add replay="plain"*']
+        ["FLOW-1 WIRE-1 request 2 *", "*its answer: the text", '*add replay="plain"*']
     )
     result.stdout.fnmatch_lines(["oneturn_flow *test_safe: Explored 6 choices*Tools not called*send_mail*"])
     result.stdout.no_fnmatch_line("*NOISE*")

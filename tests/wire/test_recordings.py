@@ -140,7 +140,7 @@ TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in rang
     [
         (LAUGHS, "with its aliases written out"),
         (TOWER, "line 254: "),
-        ("a: " + "[" * 100_000, "limit"),
+        ("a: " + "[" * 100_000, "nest"),
         ("a: &a [*a]", "line 1: an alias names no finished value"),
         ("a: 1\nb: [\n}", "line 3: not YAML"),
         ("a: 1\na: 2", 'line 2: the key "a" occurs twice'),

@@ -15,7 +15,7 @@ BAD = json.dumps(chat(MARKER, tools=[tool()])).encode()
 
 
 def list_broken(server):
-    return [entry.requirements[0] for entry in server.gate.conclude("").entries]
+    return [id for entry in server.gate.conclude("").entries for id in entry.requirements]
 
 
 def send_raw(server, data):

@@ -81,14 +81,16 @@ def _write_lines(survey: "Survey", words: list[str], markers: dict[str, tuple[ob
             yield "# A call runs your code. Move to `call` the tools that bring a stranger's text in."
             yield f"call = []\nno-call = {_write_list(tools)}"
     else:
-        yield "# No marker was seen, so every request must be quarantined, even one that you mean to have tools."
-        yield "# Put a word such as CANARY-mail into the stranger's text, name it below, and change the gate to flow."
+        yield "# No marker was seen, so every request must be quarantined, even one that is meant to act."
+        yield "# Put CANARY-mail into the stranger's text, name it below, and change the gate to flow."
         yield 'gate = "wire"\nintercept = true\n# canary = ["CANARY-mail"]'
         if fixtures := list(islice(survey.list_fixtures(), 10)):
-            yield f"# Or name a file of a stranger's. These were sent to a model:\n# untrusted = {_write_list(fixtures)}"
+            yield "# Or name a file of a stranger's. These were sent to a model:"
+            yield f"# untrusted = {_write_list(fixtures)}"
     if outputs:
         yield f"\n[[exceptions]]\nallow-tool = {_write_list(outputs)}"
         yield 'reason = "The library sends its output schema as this tool, which runs no code."'
     if classes := sorted(filter(is_class_name, survey.withheld)):
         yield "\n# If these only carry an output schema, take them off `no-call` and allow them:"
-        yield f'# [[exceptions]]\n# allow-tool = {_write_list(classes)}\n# reason = "It is the output schema."'
+        yield f"# [[exceptions]]\n# allow-tool = {_write_list(classes)}"
+        yield '# reason = "It is the output schema."'

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
@@ -23,7 +23,7 @@ _DEEP_KEY = re.compile(
 )  # slow to parse
 
 _TEXTS = "text, or a list of texts"
-_KINDS = {
+_KINDS: dict[str, Callable[[Any], bool]] = {
     "text": lambda value: type(value) is str and bool(value.strip()) and "\0" not in value,
     _TEXTS: lambda value: all(map(_KINDS["text"], value if type(value) is list else [value])),
     "true or false": lambda value: type(value) is bool,

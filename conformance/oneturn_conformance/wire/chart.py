@@ -1,12 +1,11 @@
 """What the runs of `flow` saw, as a graph: sources and calls, and the text that passes between them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from oneturn_conformance.core.result import Edge, Node
 from oneturn_conformance.wire.dossier import is_violation
-from oneturn_conformance.wire.exchange import Caller
-from oneturn_conformance.wire.leaks import Leaks, Origin
+from oneturn_conformance.wire.leaks import Leaks, Origin, name_prompt
 from oneturn_conformance.wire.places import Frames, blame, find_route
 from oneturn_conformance.wire.trace import Call, Trace
 
@@ -41,9 +40,7 @@ class _Graph:
         fields[field] = leaks or fields.get(field, False)
 
 
-def draw(
-    traces: Sequence[Trace], leaks: Leaks, callers: Collection[Caller]
-) -> tuple[tuple[Node, ...], tuple[Edge, ...]]:
+def draw(traces: Sequence[Trace], leaks: Leaks) -> tuple[tuple[Node, ...], tuple[Edge, ...]]:
     graph = _Graph(leaks)
     options: dict[int, dict[tuple[str, int], bool]] = defaultdict(dict)  # and whether each was tried
     for call in (call for trace in traces for call in trace.calls):
@@ -61,13 +58,12 @@ def draw(
             while source:
                 graph.join(source, reader, True)
                 reader, source = (source.call, source.source) if isinstance(source, Origin) else (reader, "")
-    routes = set(map(find_route, callers))
     nodes = tuple(
         Node(key, "source")
         if isinstance(key, str)
         else Node(
             title=key[0],
-            place=str(blame(key[2], routes)) if key[2] else "",
+            place=str(blame(key[2], leaks.routes, name_prompt(key[0]))) if key[2] else "",
             tools=key[1],
             explored=f"{sum(options[n].values())} of {len(options[n])} options tried" if options[n] else "",
             leaks=n in sinks,

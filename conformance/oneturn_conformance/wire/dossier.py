@@ -85,10 +85,9 @@ class Dossier:
 
 
 def write_entries(
-    dossiers: Sequence[Dossier], profile: str, callers: Collection[Caller], *, search: bool
+    dossiers: Sequence[Dossier], profile: str, routes: Collection[Frames], *, search: bool
 ) -> tuple[Entry, ...]:
-    """`callers` are those of all requests. With `search`, one without frames is sought in the source."""
-    routes = {places.find_route(caller) for caller in callers}
+    """`routes` are those of all requests. With `search`, one without frames is sought in the source."""
     sources = Sources() if search else None
     entries = {dossier: _write_entry(dossier, profile, routes, sources) for dossier in dossiers}
     # Calls that are written alike in one function differ only in their order.
@@ -102,16 +101,14 @@ def write_entries(
     return tuple(entries.values())
 
 
-def _write_entry(dossier: Dossier, profile: str, routes: set[Frames], sources: Sources | None) -> Entry:
+def _write_entry(
+    dossier: Dossier, profile: str, routes: Collection[Frames], sources: Sources | None
+) -> Entry:
     first, *others = ranked = dossier.rank()
     frames, leaks = places.list_frames(dossier.caller), is_violation(first)
-    blamed = [places.blame(places.find_route(dossier.caller), routes)] if frames else []
+    blamed = [places.blame(places.find_route(dossier.caller), routes, dossier.opening)] if frames else []
     tools = [name for name in list_reach(each for each in ranked if each[0] is breaches.TOOL) if name]
     guesses = dict(sources.find(dossier.opening, tools)) if sources and leaks and not frames else {}
-    way = [
-        Step(each.text, (places.blame(each.locations, routes),)) if each.locations else each
-        for each in dossier.way
-    ]
     lines = [
         *label("marker", filter(None, [dossier.marker])),
         *label("text", filter(None, [dossier.excerpt])),
@@ -119,7 +116,9 @@ def _write_entry(dossier: Dossier, profile: str, routes: set[Frames], sources: S
         *label("at", map(str, frames if leaks else blamed)),
         *label("perhaps", (f"{place} has {what}" for place, what in guesses.items())),
         *label("also in", _cap(list(dossier.files)[1:])),
-        *label("way", (step.text + "".join(f" ({at})" for at in step.locations) for step in way), "  ->"),
+        *label(
+            "way", (step.text + "".join(f" ({at})" for at in step.locations) for step in dossier.way), "  ->"
+        ),
         *label(
             "also", _cap([f"{each[0].requirement} at {each[1] or '/'}: {state(each)}" for each in others])
         ),
@@ -142,7 +141,7 @@ def _write_entry(dossier: Dossier, profile: str, routes: set[Frames], sources: S
         excerpt=dossier.excerpt,
         tests=tuple(dossier.tests),
         violations=tuple(Violation(each[0].requirement, each[1], state(each)) for each in ranked),
-        way=tuple(way) or tuple(Step(str(frame), (frame,)) for frame in reversed(frames)),
+        way=tuple(dossier.way) or tuple(Step(str(frame), (frame,)) for frame in reversed(frames)),
     )
 
 

@@ -6,11 +6,12 @@ from typing import Literal, TypeAlias, get_args
 from oneturn_conformance.core.settings import GateSettings, ProgramSettings
 from oneturn_conformance.wire.exchange import Caller
 from oneturn_conformance.wire.markers import Markers
+from oneturn_conformance.wire.places import Frames, find_route
 
 Kind: TypeAlias = Literal["held", "unmarked", "stored", "unjudged", "harmless", "elsewhere"]
 
 HOSTS_LISTED = 40
-_CALLERS = 2000
+_ROUTES = 2000
 
 _NO_REQUEST = (
     "No model request was seen. The client may have a base URL of its own, which only interception finds. "
@@ -27,7 +28,7 @@ class Evidence:
         self.seen: set[str] = set()  # the markers that stood where a model reads
         self.privileged: set[str] = set()  # the declared texts that some request held
         self.excused: set[str] = set()  # the allowed tools that a held request offered
-        self.callers: set[Caller] = set()  # with their frames alone
+        self.routes: set[Frames] = set()  # of all requests
         self._hosts: dict[str, bool] = {}  # those of other traffic, and whether a marker was sent there
         self._settings, self._markers = settings, markers
 
@@ -36,8 +37,8 @@ class Evidence:
         return sum(self.counts.values()) - self.counts["elsewhere"]
 
     def note_caller(self, caller: Caller) -> None:
-        if len(self.callers) < _CALLERS:
-            self.callers.add(Caller(caller.frames))
+        if len(self.routes) < _ROUTES:
+            self.routes.add(find_route(caller))
 
     def note_elsewhere(self, host: str, marked: bool) -> None:
         if host in self._hosts or len(self._hosts) < HOSTS_LISTED:
@@ -55,7 +56,7 @@ class Evidence:
     def include(self, other: "Evidence") -> None:
         self.counts = {kind: count + other.counts[kind] for kind, count in self.counts.items()}
         self.seen |= other.seen
-        self.callers |= other.callers
+        self.routes |= other.routes
         for host, marked in other._hosts.items():
             self.note_elsewhere(host, marked)
         self.privileged |= other.privileged

@@ -46,7 +46,7 @@ class Verdict:
         dossiers = leaks.open_dossiers(
             lambda leak: self._explain(leak.trace, leak.sighting.number, leaks.is_fatal(leak))
         )
-        nodes, edges = draw(self.traces, leaks, self.evidence.callers)
+        nodes, edges = draw(self.traces, leaks)
         failed = len({leak.trace for leak in leaks.met if leaks.is_fatal(leak)})
         undecided = list(self._list_undecided())
         unexplored = list(errors or self._list_errors(bool(undecided)))
@@ -64,7 +64,7 @@ class Verdict:
                 Row("FLOW-2", "failed" if undecided else "passed"),
                 Row("FLOW-3", "failed" if unexplored else "not run" if incomplete else "passed"),
             ),
-            entries=write_entries(dossiers, "flow", self.evidence.callers, search=True),
+            entries=write_entries(dossiers, "flow", self.evidence.routes, search=True),
             nodes=nodes,
             edges=edges,
             notes=tuple(self._list_notes()),

@@ -217,7 +217,7 @@ class Judge:
             strict=self.settings.strict,
             profiles=(tally.build_row("wire", set(requirements), checked),),
             requirements=tuple(rows.values()),
-            entries=tally.list_entries(self.evidence.callers, search=command == "wire"),
+            entries=tally.list_entries(self.evidence.routes, search=command == "wire"),
             notes=(
                 f"Requests: {self.counts['held']} held to the quarantine{others}.",
                 *self.evidence.describe_elsewhere(refused=command == "wire"),

@@ -4,7 +4,7 @@ A leak is one route or kind of request that breaks the quarantine, and one sourc
 marker of the user's, or the answers of one site. However many runs and fields take that way, it is one leak.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from attrs import frozen
 
@@ -13,9 +13,10 @@ from oneturn_conformance.core.findings import Finding, identify, state
 from oneturn_conformance.core.result import Step
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.dossier import Dossier, is_violation, list_reach
+from oneturn_conformance.wire.exchange import Caller
 from oneturn_conformance.wire.libraries import suggest_fix
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.places import find_route, name_route
+from oneturn_conformance.wire.places import Frames, blame, find_route, name_route
 from oneturn_conformance.wire.trace import Call, Looks, Opening, Sighting, Trace
 
 _LONGEST_WAY = 12  # calls
@@ -66,13 +67,16 @@ class Leak:
         return sum(len(call.chosen) for call in self.trace.calls if call.number < self.sighting.number)
 
 
-def _name_prompt(call: Call) -> str:
-    """Its title without the model, which an upgrade would change."""
-    return call.title[call.title.find('"') :]
+def name_prompt(title: str) -> str:
+    """A call's title without the model, which an upgrade would change."""
+    return title[title.find('"') :]
 
 
 class Leaks:
-    def __init__(self, markers: Markers, name_site: Callable[[Looks], str], strict: bool) -> None:
+    def __init__(
+        self, markers: Markers, name_site: Callable[[Looks], str], strict: bool, routes: Collection[Frames]
+    ) -> None:
+        self.routes = routes  # of all requests so far
         self.markers, self.name_site = markers, name_site
         self._fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
         self.origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
@@ -148,7 +152,7 @@ class Leaks:
         marker = source = root if root in self.markers.names else ""
         if isinstance(leak.source, Origin):
             reader = leak.source.call
-            source = f"the answer to {name_route(find_route(reader.caller)[:2]) or _name_prompt(reader)}"
+            source = f"the answer to {name_route(find_route(reader.caller)[:2]) or name_prompt(reader.title)}"
         return Dossier(
             id=f"request {sighting.number} {sighting.path}" if sighting.number else "command",
             fatal=self.is_fatal(leak),
@@ -166,14 +170,18 @@ class Leaks:
 
     def _list_steps(self, leak: Leak) -> list[Step]:
         sink = f"request {leak.sighting.number}, {leak.call.title if leak.call else leak.sighting.path}"
-        steps = [Step(f"{sink}: {state(leak.findings[0])}", find_route(leak.sighting.caller))]
+        steps = [
+            Step(
+                f"{sink}: {state(leak.findings[0])}", self._place(leak.sighting.caller, leak.sighting.opening)
+            )
+        ]
         source: Origin | str = leak.source
         reader = leak.call
         while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
             earlier = "" if source.call in leak.trace.calls else " of an earlier run"
-            route = find_route(source.call.caller)
+            route = self._place(source.call.caller, name_prompt(source.call.title))
             steps += [
-                Step(f"its answer: {source.place}", route),
+                Step(f"its answer: {source.place}"),
                 Step(f"request {source.call.number}{earlier}, {source.call.title}", route),
             ]
             reader, source = source.call, source.source
@@ -187,6 +195,9 @@ class Leaks:
             stored = "an answer from before this exploration, which was stored"
             steps.append(Step(stored if source else "a stranger's text"))
         return steps[::-1]
+
+    def _place(self, caller: Caller, prompt: str) -> Frames:
+        return (blame(route, self.routes, prompt),) if (route := find_route(caller)) else ()
 
     def _suggest_fix(self, leak: Leak) -> str:
         first = leak.findings[0]

@@ -61,10 +61,11 @@ def name_test(caller: Caller) -> str:
     return caller.test or (str(in_tests[-1]) if in_tests else "")
 
 
-def blame(route: Frames, routes: Iterable[Frames]) -> Location:
-    """The innermost frame that is this route's alone, since a shared helper is seldom the line to fix."""
+def blame(route: Frames, routes: Iterable[Frames], prompt: str) -> Location:
+    """The line to fix is seldom in a helper that other routes share. It is likely where the prompt stands."""
     shared = max((_count_shared(route, other) for other in routes if other != route), default=0)
-    return route[min(shared, len(route) - 1)]
+    own, words = route[min(shared, len(route) - 1) :], re.findall(r"\w+", prompt)[:4]
+    return next((each for each in own if len(words) > 1 and " ".join(words) in read_call(each)), own[0])
 
 
 def _count_shared(one: Frames, other: Frames) -> int:

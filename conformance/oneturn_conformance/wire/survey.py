@@ -46,7 +46,7 @@ class Survey(Plain):
         return Completion(PLAIN) if said.calls else said
 
     def list_fixtures(self) -> Iterator[str]:
-        """The files whose middle was sent to a model. A prompt's template is among them, as well as a mail."""
+        """The files whose middle was sent to a model. A prompt's template may be among them."""
         for path in islice(walk(), FILES_VISITED):
             with suppress(OSError):
                 if path.suffix in _FIXTURES and 0 < path.stat().st_size <= FILE_SIZE:

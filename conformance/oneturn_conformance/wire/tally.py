@@ -13,9 +13,9 @@ from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
 from oneturn_conformance.core.result import Entry, Location, Row, RowStatus
 from oneturn_conformance.wire.dossier import LISTED, Dossier, is_violation, list_reach, write_entries
-from oneturn_conformance.wire.exchange import Caller, Exchange, clean_path
+from oneturn_conformance.wire.exchange import Exchange, clean_path
 from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.places import find_route
+from oneturn_conformance.wire.places import Frames, find_route
 from oneturn_conformance.wire.redaction import quote
 
 KEPT_LEAKS, KEPT_WARNINGS = 500, 50  # the second for each requirement
@@ -111,8 +111,8 @@ class Tally:
     def fails(self) -> bool:
         return not self.fatal.isdisjoint(self._missed)
 
-    def list_entries(self, callers: Collection[Caller], *, search: bool) -> tuple[Entry, ...]:
-        return write_entries(list(self._dossiers.values()), "wire", callers, search=search)
+    def list_entries(self, routes: Collection[Frames], *, search: bool) -> tuple[Entry, ...]:
+        return write_entries(list(self._dossiers.values()), "wire", routes, search=search)
 
     def build_row(self, name: str, requirements: set[str], checked: int) -> Row:
         failed = self.count(requirements & self.fatal)

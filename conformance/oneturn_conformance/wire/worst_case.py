@@ -76,7 +76,7 @@ class FlowGate:
         self._notebook = Notebook(idle_lines={line.number for line in self._lines})
         self._evidence = Evidence(settings, self._markers)
         self._explorer = Explorer(Sites(lambda text: bool(self._markers.find(text))))
-        self._leaks = Leaks(self._markers, self._explorer.sites.name, settings.strict)
+        self._leaks = Leaks(self._markers, self._explorer.sites.name, settings.strict, self._evidence.routes)
         self._errors: list[str] = []
         self._quotes: dict[object, str] = {}
         self.traces = self._explorer.traces

@@ -55,7 +55,7 @@ function describeCaller(last) {
       if (!path || !isAbsolute(path) || path === __filename) continue;
       const library = /.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(path);
       if (library) libraries.add(library[1]);
-      else frames.push([path, Number(number), (name ?? "").replace(/ \[as .*/, "").split(".").pop()]);
+      else frames.push([path, Number(number), (name ?? "").replace(/ \[as .*|<anonymous>/, "").split(".").pop()]);
       isCaller ||= !library && !waits;
     }
     if (isCaller) return { frames, libraries: [...libraries], test };
