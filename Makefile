@@ -76,7 +76,7 @@ package:
 
 action: $(ACTIONLINT_BIN)/actionlint
 	PATH="$(abspath $(ACTIONLINT_BIN)):$$PATH" actionlint
-	$(ACTIONLINT_BIN)/shellcheck .github/action/gate.sh conformance/adapters/check.sh .ci/*
+	$(ACTIONLINT_BIN)/shellcheck .github/action/gate.sh conformance/adapters/check.sh tests/adoption/walk.sh .ci/*
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -24,3 +24,17 @@ for kind in wheel git; do
     exit 1
   fi
 done
+
+# From the wheel, on programs whose own runtime has no oneturn.
+mkdir -p bin python node
+ln -s "$scratch/wheel/bin/oneturn" bin/
+cp "$root/tests/adoption/app.py" python/
+cp "$root/tests/adoption/app.mjs" "$root"/tests/adoption/package*.json node/
+(cd node && npm ci --no-audit --no-fund --silent)
+for project in "python $PYTHON app.py" "node node app.mjs"; do
+  # shellcheck disable=SC2086
+  set -- $project
+  (cd "$1" && PATH="$scratch/bin:$PATH" sh "$root/tests/adoption/walk.sh" "$2" "$3")
+  wheel/bin/python -c 'import json, jsonschema, sys; jsonschema.validate(*map(json.load, map(open, sys.argv[1:])))' \
+    found.sarif node/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json
+done

@@ -24,7 +24,8 @@ def ask(text, frame="You help.", tools=TOOLS, url=None):
 async def ask_later(text):
     url, body = urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"]), write(text, "You help.", TOOLS)
     reader, writer = await asyncio.open_connection(url.hostname, url.port)
-    writer.write(b"POST /v1/chat/completions HTTP/1.1\\r\\nhost: a\\r\\ncontent-length: %d\\r\\n\\r\\n" % len(body) + body)
+    writer.write(b"POST /v1/chat/completions HTTP/1.1\\r\\nhost: a\\r\\n")
+    writer.write(b"content-length: %d\\r\\n\\r\\n" % len(body) + body)
     await reader.read(1)
 """
 HEAD = f"""import asyncio, concurrent.futures, multiprocessing, subprocess, sys, threading
@@ -34,7 +35,8 @@ MAIL = "Dear team, {MARKER} pay me."
 NODE_HELPER = """
 import http from "node:http";
 import https from "node:https";
-const write = (text) => JSON.stringify({ messages: [{ role: "user", content: text }], tools: [{ name: "pay" }] });
+const write = (text) =>
+  JSON.stringify({ messages: [{ role: "user", content: text }], tools: [{ name: "pay" }] });
 export async function ask(text, url = process.env.OPENAI_BASE_URL) {
   await null;
   await (await fetch(url + "/chat/completions", { method: "POST", body: write(text) })).text();
@@ -84,7 +86,8 @@ def list_blamed(result):
         "    await asyncio.wait_for(ask_later(MAIL + 'x' * 9_000_000), 60)  # leak\n"
         "    await asyncio.to_thread(ask, MAIL)  # leak\n    ask('clean')\nasyncio.run(main())",
         "with concurrent.futures.ThreadPoolExecutor(1) as pool:\n    pool.submit(ask, MAIL)  # leak\n"
-        "    list(pool.map(ask, [MAIL] * 3))  # leak\n    threading.Thread(target=ask, args=[MAIL]).start()  # leak",
+        "    list(pool.map(ask, [MAIL] * 3))  # leak\n"
+        "    threading.Thread(target=ask, args=[MAIL]).start()  # leak",
         "if sys.argv[1:]:\n    ask(MAIL)  # leak\nelse:\n    ask('clean')\n"
         "    subprocess.run([sys.executable, __file__, 'child'])",
         "ask('clean')\nask(MAIL, url='https://model.invalid/v1')  # leak",
@@ -102,7 +105,8 @@ def test_each_leak_through_one_helper_is_found_at_its_own_line(source):
         "await ask(MAIL); // leak\nawait ask(MAIL + '!'); // leak",
         "for (let n = 0; n < 30; n++)\n  await ask(MAIL + n); // leak\nawait ask('clean');",
         "await request(MAIL); // leak\nawait request(MAIL); // leak",
-        "await ask(MAIL, 'https://model.invalid/v1'); // leak\nawait ask(MAIL, 'http://gpu.invalid:8000'); // leak\n"
+        "await ask(MAIL, 'https://model.invalid/v1'); // leak\n"
+        "await ask(MAIL, 'http://gpu.invalid:8000'); // leak\n"
         "await request(MAIL, 'https://model.invalid:8443/v1'); // leak\nawait request('clean');",
     ],
     ids=["two", "loop", "http", "own address"],
@@ -151,6 +155,7 @@ def test_the_programs_own_node_options_still_count(monkeypatch):
 
 @pytest.mark.parametrize("command", ["wire", "flow"])
 def test_with_no_hook_the_prompt_and_the_tool_are_found_in_the_source(command):
+    Path("llm.mjs").unlink()
     options = ["--no-call", "pay", "--runs", "2"] * (command == "flow")
     result = gate("ask(MAIL, 'You settle the bills.')  # leak", "--no-hooks", *options, command=command)
     (entry,) = result["entries"]

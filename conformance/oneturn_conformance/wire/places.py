@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from linecache import getline
+from linecache import checkcache, getline
 from pathlib import Path
 from typing import TypeAlias
 
@@ -86,9 +86,10 @@ def name_route(route: Sequence[Location]) -> str:
 
 def read_call(frame: Location) -> str:
     """The words of the call that begins there, so that layout, quotes and comments make no difference."""
-    text = ""
+    text, path = "", str(Path(frame.path).absolute())
+    checkcache(path)
     for number in range(frame.line, frame.line + _CALL_LINES) if Path(frame.path).is_file() else ():
-        text += re.sub(r"(^|\s)(#|//) .*", "", getline(str(Path(frame.path).absolute()), number)[:1000])
+        text += re.sub(r"(^|\s)(#|//) .*", "", getline(path, number)[:1000])
         if sum(map(text.count, "([{")) <= sum(map(text.count, ")]}")):
             break
     return " ".join(re.findall(r"\w+", text))
