@@ -19,6 +19,13 @@ WAYS = {
     "dual_llm": ["the result of summarise"],
     "action_selector": ["the result of showReview"],
 }
+SENDS = {  # words of the line that sends the text
+    "closed_values": "It says:",
+    "plan_then_execute": "Plan again for:",
+    "map_reduce": "by kind:",
+    "dual_llm": "act(",
+    "action_selector": "{ toolResults }",
+}
 
 
 def gate(folder, command):

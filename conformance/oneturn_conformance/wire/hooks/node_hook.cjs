@@ -43,14 +43,28 @@ function takeStep() {
   return step;
 }
 
+// The lines of a stack, each with whether it only awaits. Jest's and Vitest's text does not say so.
+function readStack(error) {
+  const { prepareStackTrace: format } = Error;
+  let sites = [];
+  if (format) Reflect.set(Error, "prepareStackTrace", (_, given) => format(error, (sites = given)));
+  try {
+    const lines = String(error.stack).split("\n").slice(1);
+    return lines.map((line, index) => [line, sites[index]?.isAsync() ?? /^\s+at async /.test(line)]);
+  } finally {
+    if (format) Reflect.set(Error, "prepareStackTrace", format);
+  }
+}
+
+// The caller is the latest step in which the program's own code was running, and not just waiting.
 function describeCaller(last) {
   const libraries = new Set();
   const test = last.test?.name ?? globalThis.__vitest_worker__?.current?.name ?? "";
   for (let step = last; step; step = step.before) {
     const frames = [];
     let isCaller = false;
-    for (const line of String(step.error.stack).split("\n")) {
-      const [, waits, name, place, number] = /^\s+at (async )?(?:(.*?) \()?(.*):(\d+):\d+\)?$/.exec(line) ?? [];
+    for (const [line, waits] of (step.lines ??= readStack(step.error))) {
+      const [, name, place, number] = /^\s+at (?:async )?(?:(.*?) \()?(.*):(\d+):\d+\)?$/.exec(line) ?? [];
       const path = place?.startsWith("file:") ? fileURLToPath(place) : place;
       if (!path || !isAbsolute(path) || path === __filename) continue;
       const library = /.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(path);
