@@ -38,11 +38,13 @@ lint: build/venv/ready
 	$(MORE)/mypy
 	$(MORE)/lint-imports --no-logo
 
-bench: .venv/ready
+bench: .venv/ready build/aimock/ready
+	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/lint.py
 	$(BIN)/python benchmarks/flow.py
+	$(BIN)/python benchmarks/stand_in.py
 
 mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py
@@ -92,6 +94,10 @@ build/venv/ready: pyproject.toml tests/requirements.txt
 build/agentdojo/ready: tests/agentdojo/requirements.txt
 	$(PYTHON) -m venv build/agentdojo
 	build/agentdojo/bin/pip install --quiet --requirement $<
+	touch $@
+
+build/aimock/ready:
+	npm install --prefix build/aimock --no-audit --no-fund --ignore-scripts @copilotkit/aimock@1.44.0
 	touch $@
 
 build/smollm.gguf: tests/live/convert.py | build/venv/ready

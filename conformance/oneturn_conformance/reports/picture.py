@@ -71,6 +71,8 @@ def lay_out(result: Result) -> Picture:
     )
     room = min(max(len(on_a_way), ROWS), ROWS_WITH_LEAKS)
     kept = sorted(by_interest[: room + (len(nodes) == room + 1)])
+    if len(kept) < len(nodes):
+        kept.sort(key=lambda n: n not in on_a_way)
     rest = [nodes[n] for n in by_interest[len(kept) :]]
     rows = {n: row for row, n in enumerate(kept)}
     joined: dict[tuple[int, int], list[Edge]] = defaultdict(list)

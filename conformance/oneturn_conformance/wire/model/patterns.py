@@ -8,7 +8,6 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
-import regex
 from rstr.xeger import Xeger
 
 LONGEST = 10_000
@@ -42,6 +41,8 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 def matches(pattern: str, text: str) -> bool:
     """Raises TimeoutError. A pattern can take for ever to refuse a text, and `re` cannot be stopped."""
+    import regex  # slow to load
+
     try:
         return bool(regex.search(_compile(pattern).pattern, text, timeout=1))
     except regex.error as error:

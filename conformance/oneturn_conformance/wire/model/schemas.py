@@ -2,18 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from attrs import evolve, frozen
-from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import UnknownType, best_match
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.wire.model.patterns import matches
 from oneturn_conformance.wire.rules import listed
 from oneturn_conformance.wire.strict_json import point
 
@@ -28,8 +22,6 @@ BAD_SCHEMA = (
     TypeError,
     ValueError,
     re.error,
-    UnknownType,
-    Unresolvable,
 )
 
 
@@ -51,7 +43,9 @@ class Place:
 
 
 def start(schema: Json) -> Place:
-    return Place(Registry().resolver_with_root(DRAFT202012.create_resource(schema)))
+    from oneturn_conformance.wire.model.validation import make_resolver
+
+    return Place(make_resolver(schema))
 
 
 def flatten(schema: Json, at: Place) -> tuple[dict[str, Json], Place]:
@@ -61,7 +55,9 @@ def flatten(schema: Json, at: Place) -> tuple[dict[str, Json], Place]:
     schema = {} if schema is True else dict(schema)
     parts = list(schema.pop("allOf", ()))
     if reference := schema.pop("$ref", None):
-        target = at.resolver.lookup(reference)
+        from oneturn_conformance.wire.model.validation import look_up
+
+        target = look_up(at.resolver, reference)
         if id(target.contents) in at.inside:
             raise NoFit
         at = evolve(at, resolver=target.resolver, inside=at.inside | {id(target.contents)})
@@ -109,18 +105,11 @@ def merge(first: dict[str, Json], second: dict[str, Json]) -> dict[str, Json]:
     return first | second | joined
 
 
-def _check_pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not matches(pattern, value):
-        yield ValidationError("no match")
-
-
-_Validator = validators.extend(Draft202012Validator, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
-
-
 def find_misfit(schema: Json, value: Json) -> str:
     """Why the value does not fit, or cannot be checked. Empty if it fits."""
+    from oneturn_conformance.wire.model.validation import find_error
+
     try:
-        error = best_match(_Validator(schema, registry=Registry()).iter_errors(value))
+        return find_error(schema, value)
     except BAD_SCHEMA:
         return "a part of the schema cannot be read"
-    return f"`{error.validator}` is not met at {error.json_path}" if error else ""

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick
 from attrs import evolve, frozen
-from jsonschema import Draft202012Validator
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile
@@ -41,6 +40,8 @@ def read_script(path: Path | None) -> tuple[Line, ...]:
 
     if path is None:
         return ()
+    from jsonschema import Draft202012Validator  # slow to load
+
     validator = Draft202012Validator(spec.read_schema("wire-reply"))
     try:
         with path.open("rb") as file:

@@ -21,6 +21,7 @@ def read_capture(number: int, entry: Json) -> Exchange:
     address, method = dig(request, "uri") or dig(request, "url"), dig(request, "method")
     if type(address) is not str or type(method) is not str:
         raise Unreadable('expected a "request" with a "method", and a "uri" or a "url"')
+    address = address.partition("#")[0]  # some SDKs tell their calls apart by a fragment, which is never sent
     content, encoding = _read_body(request)
     if re.match("wss?:", address) or _find_header(request, "upgrade") == "websocket":
         exchange = unreadable(address, "it opens a WebSocket")
@@ -32,7 +33,13 @@ def read_capture(number: int, entry: Json) -> Exchange:
         )
     member = find_endpoint(exchange.path, exchange.body).answer_id
     answer_id = _find_answer_id(dig(entry, "response"), member) if member else None
-    return mark_foreign(evolve(exchange, number=number, answer_id=answer_id), name_host(address), content)
+    return mark_foreign(evolve(exchange, number=number, answer_id=answer_id), _name_service(address), content)
+
+
+def _name_service(address: str) -> str:
+    """On loopback, a model server and the program's own services differ only in their port."""
+    local = re.match(r"\w+://((localhost|127\.0\.0\.1|\[::1]):\d{1,5})(/|$)", address)
+    return local[1] if local else name_host(address)
 
 
 def _find_header(message: Json, name: str) -> str:
