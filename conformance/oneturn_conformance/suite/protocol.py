@@ -52,7 +52,7 @@ class Adapter:
             return self._hello
         self._process = Process(self._command)
         try:
-            hello = _read_hello(self._exchange("hello", {"protocol": 1}))
+            hello = read_hello(self._exchange("hello", {"protocol": 1}))
             if self._hello and hello != self._hello:
                 raise Fault(
                     "The adapter's hello changed when it was started again. Keep it constant (PROTO-3)."
@@ -156,7 +156,7 @@ def _read_output(answer: Json, id: int) -> Json:
     return answer["output"]
 
 
-def _read_hello(output: Json) -> Hello:
+def read_hello(output: Json) -> Hello:
     def refuse(need: str) -> Fault:
         return Fault(f"The adapter's hello needs {need} (PROTO-3). It gave {brief(output)}.")
 
@@ -170,8 +170,8 @@ def _read_hello(output: Json) -> Hello:
     if not (known := tuple(name for name in PROFILES if name in claimed)):
         raise refuse(f"at least one of the profiles {', '.join(PROFILES)}")
     for name in known:
-        if PROFILES[name].needs not in ("", *known):
-            raise refuse(f"the profile {PROFILES[name].needs} if it claims {name}")
+        if missing := [need for need in PROFILES[name].needs if need not in known]:
+            raise refuse(f"the profile {missing[0]} if it claims {name}")
     wording = {}
     if any(PROFILES[name].worded for name in known):
         given = output.get("wording")
