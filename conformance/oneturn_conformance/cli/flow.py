@@ -7,15 +7,17 @@ from typing import Any
 import click
 from attrs import asdict
 
+from oneturn_conformance.cli.baselines import BaselineFiles, baseline_options
 from oneturn_conformance.cli.gating import (
     command_argument,
     gate_options,
-    reply_option,
+    program_options,
     starting,
     text_option,
     usable,
 )
 from oneturn_conformance.cli.output import clear_outputs, finish, report_options, take_reports
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import FlowSettings
 
@@ -26,7 +28,7 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @gate_options
 @text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
 @text_option("--no-call", "TOOL", "It may not. This wins over --call.")
-@reply_option
+@program_options(intercept=True)
 @click.option("--runs", default=_USUAL["runs"], metavar="N", show_default=True, help="The most runs to make.")
 @click.option(
     "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Runs to make side by side."
@@ -37,6 +39,7 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @click.option(
     "--replay", metavar="CHOICES", help="Make only the run that a finding names, and show its output."
 )
+@baseline_options
 @report_options
 @command_argument
 def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
@@ -45,25 +48,30 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
     COMMAND runs many times against a stand-in model on loopback. It fails if a stranger's text, or anything
     that a model wrote after reading it, reaches a call that can act.
     """
+    reports, known = take_reports(options), BaselineFiles.take(options)
+    clear_outputs(reports.values(), options["reply"], *options["untrusted"], *known.paths, command=arguments)
+    with usable():
+        baselines = known.read()
+        result = explore(FlowSettings(**options), arguments, jobs, past_leaks=bool(known.paths))
+    finish(baselines.settle(result), reports)
+
+
+def explore(settings: FlowSettings, arguments: tuple[str, ...], jobs: int, *, past_leaks: bool) -> Result:
+    """Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
     from oneturn_conformance.wire.commands import explore_command
     from oneturn_conformance.wire.worst_case import FlowGate
 
-    reports = take_reports(options)
-    clear_outputs(reports.values(), options["reply"], *options["untrusted"], command=arguments)
-    with usable():
-        gate = FlowGate(FlowSettings(**options))
+    gate = FlowGate(settings, past_leaks=past_leaks)
     show = (
-        show_progress
-        if sys.stderr and sys.stderr.isatty() and options["replay"] is None
-        else lambda line: None
+        show_progress if sys.stderr and sys.stderr.isatty() and settings.replay is None else lambda line: None
     )
     with starting(arguments):
         try:
             explore_command(gate, arguments, jobs, show)
         finally:
             show("")
-    finish(gate.conclude(show_command(arguments), partial(write_replay, gate.settings, arguments)), reports)
+    return gate.conclude(show_command(arguments), partial(write_replay, settings, arguments))
 
 
 def show_progress(line: str) -> None:
@@ -79,5 +87,7 @@ def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: st
         if isinstance(value, list | tuple):
             words += [word for each in value for word in (flag, str(each))]
         elif value != _USUAL[name] and name not in ("runs", "replay"):
-            words += [flag] if value is True else [flag, str(value)]
+            words += (
+                [flag] if value is True else [f"--no-{flag[2:]}"] if value is False else [flag, str(value)]
+            )
     return shlex.join([*words, "--replay", choices, "--", *arguments])

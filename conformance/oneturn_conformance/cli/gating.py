@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import reduce
+from typing import Any, cast
 
 import click
 
@@ -42,10 +43,35 @@ reply_option = click.option("--reply", type=FILE, metavar="FILE", help="Take ans
 command_argument = click.argument("arguments", nargs=-1, required=True, metavar="-- COMMAND...")
 
 
+def marker_options(command: Command) -> Command:
+    return cast(Command, _OPTIONS[0](_OPTIONS[1](command)))
+
+
 def gate_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def program_options(*, intercept: bool) -> Callable[[Command], Command]:
+    """For the gates that run a command."""
+    options = (
+        click.option(
+            "--intercept/--no-intercept",
+            default=intercept,
+            show_default=True,
+            help="Be the command's HTTPS proxy, to catch a client with an address of its own.",
+        ),
+        text_option("--allow-host", "HOST", "Let this host and its subdomains bypass the proxy."),
+        click.option(
+            "--hooks/--no-hooks",
+            default=True,
+            show_default=True,
+            help="Load a hook into Python and Node, to name the lines that send each request.",
+        ),
+        reply_option,
+    )
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ class GatedTest:
         )
         self._told = 0  # how many breaches a report has shown, or an xfail mark has expected
         self._enforced = False
-        desk.begin(self._gate.session, self._gate.session.handle)
+        desk.begin(self._gate.settings, self._gate.session, self._gate.session.handle)
 
     def enforce(self) -> None:
         """Fails wherever the command would not exit 0."""
@@ -24,8 +24,8 @@ class GatedTest:
         result = self._conclude()
         if result.exit_code:
             pytest.fail("\n".join(describe(result)), pytrace=False)
-        for line in describe(result):
-            self._item.warn(pytest.PytestWarning(line))
+        for text in describe(result):
+            self._item.warn(pytest.PytestWarning(text))
 
     def review(self, report: pytest.TestReport, expected: bool) -> list[str]:
         """The breaches not yet shown. `expected` says that pytest kept the error that `enforce` raised."""

@@ -1,5 +1,7 @@
 """The words that every report shares, so that no format can say something kinder than another."""
 
+import re
+
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Entry, EntryStatus, Result, Row
 
@@ -57,6 +59,8 @@ def headline(result: Result) -> str:
             return (
                 f"No leak in this one run{warnings}. That is not an exploration: leave out --replay for one."
             )
+        case "partial" if result.command == "check":
+            return f"No failure in {', '.join(claimed(result))}{warnings}. The other scenarios were not run."
         case "conforms":
             how = " strictly" if result.strict else ""
             return f"Conforms{how}: {', '.join(claimed(result))}{warnings}."
@@ -99,11 +103,13 @@ def score(row: Row, unit: str = "") -> str:
 
 
 def unit(result: Result) -> str:
-    return {"run": "cases", "fuzz": "inputs", "flow": "runs"}.get(result.command, "requests")
+    return {"run": "cases", "fuzz": "inputs", "flow": "runs", "check": "runs or requests"}.get(
+        result.command, "requests"
+    )
 
 
 def hint_label(result: Result) -> str:
-    return "Fix" if result.command in ("flow", "wire", "lint") else "Catches"
+    return "Fix" if result.command in ("flow", "wire", "lint", "check") else "Catches"
 
 
 def cited(entry: Entry) -> list[spec.Requirement]:
@@ -112,5 +118,8 @@ def cited(entry: Entry) -> list[spec.Requirement]:
 
 
 def place(entry: Entry) -> str:
-    at = f" at {entry.pointer}" if entry.pointer and not entry.detail else ""
-    return f"{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")
+    """A finding begins with the line to fix, where that is in the program and not in a recording."""
+    at = f" at {entry.pointer}" if entry.pointer and (entry.violations or not entry.detail) else ""
+    line = next((f"{each.path}:{each.line}, " for each in entry.locations[:1] if each.line), "")
+    line *= bool(re.match(r"([\w.-]+: )?request ", entry.id))
+    return f"{line}{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

@@ -8,8 +8,8 @@ _NO_TOOLS = (
 )
 _NO_HISTORY = "Start a new request for each text."
 _NO_REPLAY = (
-    "Send leading frames and one user message only. If this is a retry, repeat the first request "
-    "unchanged (instructor: max_retries=0; pydantic-ai: retries=0)."
+    "Send leading frames and one user message only. Read each text in a request of its own, not in a "
+    "conversation. If this is a retry, repeat the first request unchanged."
 )
 
 TOOL = Breach("tool", "WIRE-1", "the model is offered tools: {}", _NO_TOOLS)
@@ -103,6 +103,15 @@ UNKNOWN_ENDPOINT = Breach(
     "unknown-endpoint",
     "WIRE-11",
     "{} is not a known endpoint, so the request could not be judged",
-    "Make this call through OpenAI chat or responses, Anthropic messages, Gemini or Ollama.",
+    "Make this call through the provider's chat endpoint, which the gate can read.",
 )
 UNREADABLE = Breach("unreadable", "WIRE-11", "the request could not be judged: {}")
+
+UNREAD_TUNNEL = Breach(
+    "unread-tunnel",
+    "WIRE-10",
+    "a client connected to {} through the proxy, and sent nothing that could be read",
+    "If it calls a model, make it trust the certificates in SSL_CERT_FILE, or give it the gate's address.",
+)
+
+BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Breach)}

@@ -1,10 +1,11 @@
-"""One request and its answer, whether it came over a socket or from a file."""
+"""One request, whether it came over a socket or from a file, and the form of an answer."""
 
 import re
 from urllib.parse import unquote
 
 from attrs import define, frozen
 
+from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
 
 PATH_LIMIT = 2000
@@ -18,10 +19,22 @@ class Response:
     headers: tuple[tuple[str, str], ...] = ()
 
 
+@frozen(cache_hash=True)
+class Caller:
+    """Where in the program a request was sent, as a hook saw it."""
+
+    frames: tuple[Location, ...] = ()  # the program's own, from the inside out
+    test: str = ""
+    libraries: tuple[str, ...] = ()  # the packages between those frames and the socket
+
+
+NOBODY = Caller()
+
+
 @define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
 class Exchange:
-    number: int  # its place in the run, which is also its line in a record
-    path: str
+    number: int  # its place in the run, which is also its line in a record. 0 if it sends no text to a model
+    path: str  # empty for a tunnel through the proxy in which no request could be read
     body: Json  # for an upload, its text
     answer_id: Json = None  # what a later request would send to continue the answer
     logged: bool = False  # it comes from a file, which may have left out its body
@@ -30,10 +43,18 @@ class Exchange:
     only_reads: bool = False  # a GET or a DELETE with no body
     host: str = ""
     query: str = ""  # it can hold credentials, so it is never shown or saved
-    response: Response | None = None
+    foreign: str = ""  # the host that it was meant for, if that is not the gate itself
+    is_form: bool = False  # its body is that of an HTML form, which no model takes
+    caller: Caller = NOBODY
 
 
 def clean_path(target: str) -> str:
     """The path alone. The host and the query can hold credentials, and decide nothing."""
     path = re.sub(r"^\w+://[^/]*", "", target.partition("?")[0])
     return re.sub("/+", "/", f"/{unquote(path)}").rstrip("/") or "/"
+
+
+def name_host(address: str) -> str:
+    """Of a URL or an authority: without the user, the password and the port."""
+    authority = re.split("[/?#]", re.sub(r"^\w+://", "", address))[0].rpartition("@")[2]
+    return re.sub(r":\d*$", "", authority).strip("[]").lower()[:253] or "?"

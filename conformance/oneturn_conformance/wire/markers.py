@@ -96,6 +96,12 @@ class Markers:
             reading = longer.sub("\0", reading)
         return bool(self._patterns[text].search(reading))
 
+    def find_span(self, folded: str, marker: str) -> tuple[int, int] | None:
+        if marker in self.excerpts.texts:
+            return self.excerpts.locate(folded, marker)
+        match = re.search(self._patterns.get(marker) or re.escape(marker), folded)
+        return match.span() if match else None
+
     def locate(self, value: Json, text: str) -> str:
         """A pointer to the top-level field that holds the marker."""
         keys = [key for key, item in value.items() if text in self.find(item)] if type(value) is dict else []

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from oneturn_conformance.core.result import Result
+from oneturn_conformance.core.findings import Finding
+from oneturn_conformance.core.result import INTERRUPTED, Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.wire import breaches
 from oneturn_conformance.wire.child import catch_interrupts, run_command
+from oneturn_conformance.wire.environment import Surroundings
 from oneturn_conformance.wire.judge import Judge
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.model.plain import Plain
 from oneturn_conformance.wire.model.script import Script, read_script
-from oneturn_conformance.wire.providers import redirect
 from oneturn_conformance.wire.session import Session
 from oneturn_conformance.wire.sources.recorder import Recorder
 from oneturn_conformance.wire.sources.relay import announce
@@ -26,12 +27,13 @@ ONE_PATH = (
 
 
 class PoliteGate:
-    def __init__(self, settings: WireSettings) -> None:
+    def __init__(self, settings: WireSettings, policy: Plain | None = None) -> None:
         """Raises BadFile."""
         markers = Markers(settings.canary, settings.untrusted)
-        self._settings = settings
+        self.settings = settings
         self._script = Script(read_script(settings.reply))
-        self._policy = Plain(markers, self._script, bad_first=settings.bad_first)
+        self._policy = policy or Plain(markers, self._script, bad_first=settings.bad_first)
+        self._about_run: list[Finding] = []
         self.recorder = Recorder(markers)
         self.session = Session(
             Judge(settings, markers), self._policy, [lambda exchange, _: self.recorder.write(exchange)]
@@ -39,14 +41,17 @@ class PoliteGate:
 
     def watch(self, arguments: Sequence[str]) -> Result:
         """Runs the command. Raises OSError if it cannot be started."""
-        with catch_interrupts() as interrupt, Server(self.session.handle) as server:
-            changed = redirect(server.url, os.environ) | announce("wire", server.url)
+        with (
+            catch_interrupts() as interrupt,
+            Surroundings() as around,
+            Server(self.session.handle, around.open_tunnel if self.settings.intercept else None) as server,
+        ):
+            changed = around.list_changes(self.settings, server, os.environ) | announce("wire", server.url)
             ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():
-            return self.conclude(name, errors=["Interrupted before the command ended."])
-        if ending.left_running:
-            self.session.judge.tally.add([(breaches.LEFT_RUNNING, "", "")])
+            return self.conclude(name, errors=[f"{INTERRUPTED} before the command ended."])
+        self._about_run += [(breaches.LEFT_RUNNING, "", "")] * ending.left_running
         if not ending.status:
             return self.conclude(name)
         return self.conclude(
@@ -72,6 +77,11 @@ class PoliteGate:
         found = [(breaches.UNUSED_REPLY, "", f"line {number}{more}") for number in idle[:1]]
         errors = (*errors, *self.session.errors, *self.recorder.errors)
         result = self.session.judge.conclude(
-            "wire", name, errors=errors, unfinished=unfinished, notes=notes, about_run=found
+            "wire",
+            name,
+            errors=errors,
+            unfinished=unfinished,
+            notes=notes,
+            about_run=[*self._about_run, *found],
         )
         return result if result.exit_code else evolve(result, notes=(*result.notes, ONE_PATH))

@@ -3,17 +3,17 @@
 import json
 import re
 from collections.abc import Mapping
-from http.client import HTTPConnection
 from urllib.parse import parse_qs, quote, urlencode
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire.exchange import Exchange, Response
+from oneturn_conformance.wire.sources.callers import read_caller, write_caller
 from oneturn_conformance.wire.strict_json import write
 
 VARIABLE = "ONETURN_GATE"
 _ANSWER_ID = "oneturn-answer-id"  # both gates must know an answer by one id, to follow a marker through it
+_CALLER = "oneturn-caller"
 
 
 @frozen
@@ -23,12 +23,16 @@ class OuterGate:
 
     def relay(self, exchange: Exchange) -> Response:
         """Raises OSError or HTTPException."""
+        from http.client import HTTPConnection  # slow to load, and few runs have a gate inside a gate
+
         body = exchange.body
         content = b"?" if exchange.unreadable else body.encode() if type(body) is str else write(body)
-        query = f"{exchange.query}&{urlencode({_ANSWER_ID: json.dumps(exchange.answer_id)})}"
+        known = {_ANSWER_ID: exchange.answer_id, _CALLER: write_caller(exchange.caller)}
+        query = f"{exchange.query}&{urlencode({name: json.dumps(value) for name, value in known.items()})}"
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request("POST", f"{quote(exchange.path, '/:')}?{query}", content)
+            method, sent = ("GET", None) if exchange.only_reads else ("POST", content)
+            connection.request(method, f"{quote(exchange.path or '/', '/:')}?{query}", sent)
             answer = connection.getresponse()
             headers = tuple(each for each in answer.getheaders() if not each[0].startswith("content-"))
             return Response(answer.read(), answer.getheader("content-type", ""), answer.status, headers)
@@ -46,5 +50,10 @@ def find_outer_gate(environment: Mapping[str, str]) -> OuterGate | None:
     return OuterGate(match[1], int(match[2])) if match else None
 
 
-def read_answer_id(query: str) -> Json:
-    return json.loads(parse_qs(query)[_ANSWER_ID][-1]) if f"&{_ANSWER_ID}=" in query else None
+def restore(exchange: Exchange) -> Exchange:
+    """With what the inner gate knew of it, if it was relayed."""
+    if f"&{_ANSWER_ID}=" not in exchange.query:
+        return exchange
+    query = parse_qs(exchange.query)
+    caller = read_caller(json.loads(query[_CALLER][-1])) if _CALLER in query else exchange.caller
+    return evolve(exchange, answer_id=json.loads(query[_ANSWER_ID][-1]), caller=caller)
