@@ -1,13 +1,12 @@
-"""Makes foreign text safe to show: nothing in it can move a cursor, reorder a line or hide."""
+"""Makes foreign text safe to show: nothing in it can move a cursor, hide, or pass for something else."""
 
 import json
 import re
-from unicodedata import category
+from collections.abc import Callable
 
-_BEYOND_ASCII = re.compile(r"[^ -~]")
+from oneturn_conformance.core.glyphs import find_misleading
+
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
-# Letters and symbols that fonts draw as blanks.
-_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"
 
 
 def escape(character: str) -> str:
@@ -15,20 +14,16 @@ def escape(character: str) -> str:
     return _SHORT.get(character) or (f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}")
 
 
-def _show(match: re.Match[str]) -> str:
-    character = match[0]
-    drawn = category(character)[0] in "LNPS" and character not in _BLANKS
-    return character if drawn else escape(character)
-
-
-def _disarm(text: str) -> str:
-    """GitHub, Azure and TeamCity obey ##[...], ##vso[...] and the like wherever they stand in a line."""
-    return re.sub(r"(?<=#)#(?=\w{0,20}\[)", lambda _: escape("#"), text)
+def _rewrite(line: str, write: Callable[[str], str]) -> str:
+    if misleading := find_misleading(line):
+        line = "".join(write(each) if at in misleading else each for at, each in enumerate(line))
+    # GitHub, Azure and TeamCity obey ##[...], ##vso[...] and the like wherever they stand in a line.
+    return re.sub(r"(?<=#)#(?=\w{0,20}\[)", lambda _: escape("#"), line)
 
 
 def visible(text: str) -> str:
-    """One line, with controls, marks and every space but U+0020 written as escapes."""
-    return _disarm(_BEYOND_ASCII.sub(_show, text))
+    """One line, with controls, look-alikes and every space but U+0020 written as escapes."""
+    return _rewrite(text, escape)
 
 
 def visible_lines(text: str) -> str:
@@ -38,9 +33,8 @@ def visible_lines(text: str) -> str:
 
 def visible_json(value: object, indent: int | None = 2) -> str:
     """JSON that means the same, with the same characters written as escapes."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    hidden = {character for character in set(text) - {"\n"} if visible(character) != character}
-    return _disarm(text.translate({ord(character): json.dumps(character)[1:-1] for character in hidden}))
+    lines = json.dumps(value, ensure_ascii=False, indent=indent).split("\n")
+    return "\n".join(_rewrite(line, lambda character: json.dumps(character)[1:-1]) for line in lines)
 
 
 def brief(value: object, limit: int = 160) -> str:
