@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from oneturn_conformance.cli.explain import every_case
 from oneturn_conformance.core.result import Entry, Result
-from oneturn_conformance.core.visible import visible, visible_json, visible_lines
+from oneturn_conformance.core.visible import storable, visible, visible_json, visible_lines
 from oneturn_conformance.reports import annotations, html, junit, markdown, sarif
 
 PROSE = """\
@@ -92,6 +92,10 @@ def test_nothing_that_unicode_calls_ignorable_is_shown_after_any_letter():
     assert len(ignorable) > 4000
     for letter in "a\u1780\u1820锁":  # Khmer and Mongolian have ignorable marks of their own
         assert [each for each in ignorable if each in visible(letter + each)] == []
+
+
+def test_a_stored_line_is_spelled_as_released_baselines_have_it():
+    assert storable("\u0430 \u212a \u0915\u0941 \x1b\u3164") == "\u0430 \u212a \u0915" + r"\u0941 \u001b\u3164"
 
 
 @given(TRICKY)

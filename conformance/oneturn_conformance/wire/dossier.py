@@ -8,7 +8,7 @@ from attrs import define, evolve, field
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Finding, identify, spell, state
 from oneturn_conformance.core.result import Entry, Location, Step, Violation
-from oneturn_conformance.core.visible import visible
+from oneturn_conformance.core.visible import storable
 from oneturn_conformance.wire import breaches, places
 from oneturn_conformance.wire.exchange import NOBODY, Caller
 from oneturn_conformance.wire.libraries import suggest_fix
@@ -81,7 +81,7 @@ class Dossier:
             words = ",".join(dict.fromkeys(finding[0].requirement for finding in ranked))
             words += "".join(link + part for link, part in parts if part)
             words += f" [{digest(reach, where, *map(places.read_call, route), size=3)}]"
-        return visible(" ".join(words.split())).replace("#", r"\u0023")
+        return storable(" ".join(words.split())).replace("#", r"\u0023")
 
 
 def write_entries(
