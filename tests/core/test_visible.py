@@ -95,7 +95,9 @@ def test_nothing_that_unicode_calls_ignorable_is_shown_after_any_letter():
 
 
 def test_a_stored_line_is_spelled_as_released_baselines_have_it():
-    assert storable("\u0430 \u212a \u0915\u0941 \x1b\u3164") == "\u0430 \u212a \u0915" + r"\u0941 \u001b\u3164"
+    assert (
+        storable("\u0430 \u212a \u0915\u0941 \x1b\u3164") == "\u0430 \u212a \u0915" + r"\u0941 \u001b\u3164"
+    )
 
 
 @given(TRICKY)
@@ -106,7 +108,9 @@ def test_escaping_loses_nothing_and_may_be_repeated(text):
     assert visible_lines(written) == written  # or a report would spoil a case that is there to be copied
 
 
-@pytest.mark.parametrize("report", [annotations, html, junit, markdown, sarif], ids=lambda each: each.__name__)
+@pytest.mark.parametrize(
+    "report", [annotations, html, junit, markdown, sarif], ids=lambda each: each.__name__
+)
 def test_every_report_shows_a_look_alike_and_keeps_prose(report):
     entry = Entry("case", "failed", "pass", ("PASS-1",), "thin\u212a хорошо")
     page = report.render(Result(command="run", name="x", entries=(entry,)))

@@ -1,32 +1,32 @@
-import json
-import shutil
 from pathlib import Path
 
 import click
-from attrs import asdict
 
-from oneturn_conformance.cli.output import Unusable, printing, write
+from oneturn_conformance.cli.output import Unusable, printing
 from oneturn_conformance.core import spec
+from oneturn_conformance.core.files import BadFile
+from oneturn_conformance.reports.summary import plural
+from oneturn_conformance.suite import vendoring
 
 
 @click.command("export")
+@click.option("--refresh", is_flag=True, help="Update an earlier export. Your own files are never touched.")
+@click.option(
+    "--gates/--no-gates",
+    default=None,
+    help="With or without the cases for wire and flow, which a port does not need. A new export has them, "
+    "and a refresh keeps the earlier choice.",
+)
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def command(directory: Path) -> None:
-    """Write the corpus, the schemas and the specification to DIR."""
-    manifest = {
-        "spec_version": spec.VERSION,
-        "corpus_digest": spec.corpus_digest(),
-        **{f"{gate}_digest": spec.corpus_digest(gate) for gate in spec.GATES},
-        "requirements": [asdict(each) | {"level": each.level} for each in spec.requirements().values()],
-    }
+def command(directory: Path, refresh: bool, gates: bool | None) -> None:
+    """Write the corpus, the schemas, the specification and their licence to DIR."""
     try:
-        if directory.exists() and any(directory.iterdir()):
-            # Merging could overwrite the user's files, or leave old cases under a new digest.
-            raise Unusable(f"{directory} is not empty. Remove it, or name a new directory.")
-        shutil.copytree(spec.SPEC, directory, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        shutil.copytree(spec.CORPUS, directory / "corpus", copy_function=shutil.copyfile)
+        changes = vendoring.export(directory, refresh=refresh, gates=gates)
+    except BadFile as error:
+        raise Unusable(str(error)) from None
     except OSError as error:
         raise Unusable(f"cannot write {directory}: {error.strerror or error}") from None
-    write(directory / "manifest.json", json.dumps(manifest, indent=2) + "\n")
     with printing():
-        click.echo(f"Wrote oneturn {spec.VERSION}, corpus {manifest['corpus_digest']}")
+        click.echo(f"Wrote oneturn {spec.VERSION}, corpus {spec.corpus_digest()}")
+        if refresh:
+            click.echo(f"{plural(changes.written, 'file')} added or changed, and {changes.removed} removed.")

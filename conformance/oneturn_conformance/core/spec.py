@@ -14,12 +14,14 @@ VERSION = "1.1.0"
 PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap")  # what an adapter can claim
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 
-# A wheel carries the two folders under data/; a checkout has them at its top.
+# A wheel carries these under data/; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent.parent
 _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.parent
 SPEC = _ROOT / "spec"
 SCHEMAS = SPEC / "schemas"
 CORPUS = _ROOT / "conformance" / "corpus"
+LICENSE = _ROOT / "LICENSE"
+CITATION = _ROOT / "CITATION.cff"
 
 _REQUIREMENT = re.compile(r"^### ([A-Z]+-\d+): ([^\n]+)\n\n(.+?)\n\n\*Why:\* (.+?)(?:\n\n|\n\Z)", re.M | re.S)
 
