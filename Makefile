@@ -2,6 +2,7 @@
 PYTHON ?= python3
 FUZZ_SECONDS ?= 15
 AGENTDOJO_EVERY ?= 1
+GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
@@ -10,10 +11,11 @@ BIN := .venv/bin
 MORE := build/venv/bin
 RUST := conformance/adapters/rust
 TYPESCRIPT := conformance/adapters/typescript
+GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test lint bench mutants clients live libraries implementations package action gallery agentdojo programs
+.PHONY: demo conformance test lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -49,6 +51,9 @@ bench: .venv/ready build/aimock/ready
 mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py
 
+go-mutants: build/venv/ready
+	$(MORE)/python tests/mutants/go/mutate.py --every $(GO_MUTANTS_EVERY)
+
 clients: build/venv/ready
 	$(MORE)/pytest -q tests/sdk
 
@@ -71,6 +76,8 @@ programs: .venv/ready
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
 	cd $(TYPESCRIPT) && npm ci --no-audit --no-fund && npm run build
+	cd $(GO) && ! gofmt -l . | grep . && go vet ./... && go test -count=1 . -strict
+	cd $(GO) && go build -o $(abspath build/go-adapter) ./cmd/adapter
 	ONETURN=$(BIN)/oneturn FUZZ_SECONDS=$(FUZZ_SECONDS) sh conformance/adapters/check.sh
 
 package:

@@ -21,6 +21,7 @@ check 1-reference --strict "$every" "$ONETURN" adapter
 check 2-mecha-core --strict pass conformance/adapters/rust/target/debug/mecha-core-adapter
 check 3-borg-ai --strict consequence conformance/adapters/rust/target/debug/borg-ai-adapter
 check 4-typescript "" "$every" node conformance/adapters/typescript/dist/adapter.js
+check 5-go --strict "$every" build/go-adapter
 
 "$ONETURN" report "$out"/*.json --markdown "$out/table.md" --html "$out/table.html"
 if ! grep '^|' docs/implementations.md | diff - "$out/table.md"; then

@@ -295,6 +295,7 @@ def test_a_cancelled_prediction_is_cancelled_and_hangs_up():
     assert sdk.closed.is_set()
 
 
+@pytest.mark.requirement("DEADLINE-1")
 def test_a_deadline_of_zero_sends_nothing(ask):
     failure, sdk = ask(anthropic_model, message(), timeout=0)
     assert (failure.reason, sdk.sent) == (Reason.TIMED_OUT, [])
@@ -310,6 +311,7 @@ def test_a_drip_is_abandoned_and_its_connection_closed(ask):
     assert sdk.closed.wait(30)
 
 
+@pytest.mark.requirement("DEADLINE-2")
 def test_the_deadline_comes_from_the_setting_unless_it_is_given(monkeypatch):
     monkeypatch.setenv("BORG_PREDICT_TIMEOUT_S", "0")
     sdk = Sdk(chat())

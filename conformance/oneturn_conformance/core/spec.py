@@ -42,7 +42,7 @@ def requirements() -> dict[str, Requirement]:
     """Every requirement by ID, in the order of the specification."""
     return {
         id: Requirement(id, title, text, reason, profile)
-        for profile in (*PROFILES, *GATES, "protocol")
+        for profile in (*PROFILES, *GATES, "deadline", "protocol")
         for page in SPEC.glob(f"{profile}.md")
         for id, title, text, reason in _REQUIREMENT.findall(page.read_text(encoding="utf-8"))
     }

@@ -16,7 +16,8 @@ func Seconds(setting string) uint64 {
 	return seconds
 }
 
-// Deadline is the time that a setting allows. It is capped, since a Duration wraps around after 292 years.
+// Deadline is the time that a setting allows. It is capped, since a Duration wraps around after 292 years
+// (DEADLINE-2).
 func Deadline(setting string) time.Duration {
 	return time.Duration(min(Seconds(setting), math.MaxInt32)) * time.Second
 }

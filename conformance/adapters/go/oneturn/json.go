@@ -9,7 +9,7 @@ import (
 var opening = regexp.MustCompile(`\{` + space + `*"`)
 
 // decode reads a text that is one JSON value, and gives nil for any other. Objects become maps, because a
-// struct would match their names in any case. Numbers keep their spelling.
+// struct would match their names in any case (ANSWER-4). Numbers keep their spelling.
 func decode(text string) any {
 	if !json.Valid([]byte(text)) {
 		return nil

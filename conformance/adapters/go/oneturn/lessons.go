@@ -35,6 +35,7 @@ type IDs struct {
 	Pending []string `json:"pending"`
 }
 
+// ids are as the caller gave them, in a hardened call too (HARD-7).
 func (c Call) ids() IDs {
 	var ids IDs
 	for _, lesson := range c.Lessons {

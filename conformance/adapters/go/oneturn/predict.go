@@ -44,6 +44,7 @@ func (c Call) Predict(ctx context.Context, model Model, deadline time.Duration) 
 	return &Prediction{*answer, reply.Cost}
 }
 
+// await is DEADLINE-1.
 func await(ctx context.Context, model Model, prompt string, schema json.RawMessage) *Reply {
 	if ctx.Err() != nil {
 		return nil
