@@ -28,7 +28,13 @@ type testCase struct {
 	ID, Level, Op, Catches string
 	Requirements           []string
 	Input, Output          json.RawMessage
+	Before                 []request
 	Wording                *struct{ Text, Check, From, Word string }
+}
+
+type request struct {
+	Op    string
+	Input json.RawMessage
 }
 
 func TestCorpus(t *testing.T) {
@@ -80,6 +86,9 @@ func (c testCase) check(t *testing.T) string {
 			return fmt.Sprintf("the wording fails %+v", *rule)
 		}
 		return ""
+	}
+	for _, earlier := range c.Before {
+		_, _ = adapter.Perform(earlier.Op, encode(t, expand(decode(t, earlier.Input)))) // Not judged.
 	}
 	output, err := adapter.Perform(c.Op, encode(t, expand(decode(t, c.Input))))
 	must(t, err) // An error is a failure at either level.
