@@ -28,7 +28,7 @@ Tiếng Việt có dấu
 请用Python写（不要改动），好吗？
 ノートを読んでください！
 안녕하세요 ㅋㅋ
-Done 😀 → ✓""".split("\n")  # noqa: RUF001
+Done 😀 → ✓""".splitlines()  # noqa: RUF001
 
 MISLEADING = {
     "the Kelvin sign": "<thin\u212a>",

@@ -30,7 +30,12 @@ def progress(cases: list[Case]) -> Iterator[Case]:
 @timeout_option
 @click.option("--profile", multiple=True, type=PROFILE, help="Run only this profile.")
 @click.option("--requirement", multiple=True, metavar="ID", help="Run only its cases; * is a wildcard.")
-@click.option("--case", multiple=True, metavar="ID", help="Run only this case; * is a wildcard.")
+@click.option(
+    "--case",
+    multiple=True,
+    metavar="ID",
+    help="Run only this case, and show its input whole; * is a wildcard.",
+)
 @click.option("--require", multiple=True, type=PROFILE, help="Fail unless the adapter claims this profile.")
 @click.option(
     "--known-failures", "baseline", type=FILE, metavar="FILE", help="Expect the cases in it to fail."

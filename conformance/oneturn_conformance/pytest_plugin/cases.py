@@ -40,7 +40,9 @@ class Cases:
             self.known = known_failures.read(Path(path)) if path else known_failures.KnownFailures()
             adapter = Adapter(settings.command, settings.timeout)
             config.add_cleanup(adapter.__exit__)
-            self.checker = Checker(adapter, strict=settings.strict, known=self.known.ids)
+            self.checker = Checker(
+                adapter, strict=settings.strict, known=self.known.ids, whole=options.verbose > 0
+            )
             self.chosen = Selection().choose(self.checker.hello.profiles)
         except Fault as fault:
             raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None

@@ -1,19 +1,21 @@
 """Judges one case at a time against a running adapter."""
 
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from itertools import islice
 
 from attrs import evolve
 
 from oneturn.text import fold
 from oneturn_conformance.core.result import Entry, EntryStatus
-from oneturn_conformance.core.visible import brief
-from oneturn_conformance.suite.compare import Difference, describe, differences
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.suite.compare import Difference, describe, differences, show
 from oneturn_conformance.suite.corpus import Case, expand
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter, Declined
 
 FAULT_LIMIT = 5
+_BEFORE = 5  # how many of a case's earlier requests its failure shows
 
 # Every `pass.ask` case compares whole requests. Blaming by field keeps one stray tool from failing all six.
 _FIELDS = {
@@ -36,11 +38,14 @@ class Checker:
         strict: bool = False,
         known: Container[str] = (),
         fault_limit: float = FAULT_LIMIT,
+        whole: bool = False,
     ) -> None:
-        """Greets the adapter, so it may raise `Fault`."""
+        """Greets the adapter, so it may raise `Fault`. With `whole`, a failure's input is not cut."""
         self.hello = adapter.greet()
         self._adapter, self._strict, self._known = adapter, strict, known
         self._faults, self._fault_limit = 0, fault_limit
+        self._whole = whole
+        self.sent: list[Case] = []  # to the running process; a new process gets a new list
 
     @property
     def stopped(self) -> bool:
@@ -56,23 +61,40 @@ class Checker:
             return _entry(case, "stale", "This case passes now. Remove it from the known-failures file.")
         return evolve(entry, status="known") if entry.status == "failed" else entry
 
+    def restart(self) -> None:
+        self._adapter.restart()
+        self.sent = []
+
+    def _call(self, case: Case) -> Json:
+        self.sent.append(case)
+        for request in case.before:
+            with suppress(Declined):
+                self._adapter.call(request["op"], expand(request["input"], self.hello.wording))
+        return self._adapter.call(case.op, expand(case.input, self.hello.wording))
+
+    def _detail(self, case: Case, rest: str = "") -> str:
+        sent = [f"after {each['op']} {show(each['input'], self._whole)}" for each in case.before[-_BEFORE:]]
+        if len(case.before) > _BEFORE:
+            sent[:0] = [f"after {len(case.before) - _BEFORE:,} earlier requests, and"]
+        return "\n".join(filter(None, [*sent, f"input {show(case.input, self._whole)}", rest]))
+
     def _check_call(self, case: Case) -> Entry:
         wording = self.hello.wording
         try:
-            output = self._adapter.call(case.op, expand(case.input, wording))
+            output = self._call(case)
         except Fault as fault:
             self._faults += 1
-            return _entry(case, "failed", str(fault), detail=stderr_detail(fault))
+            self.sent = []
+            return _entry(case, "failed", str(fault), self._detail(case, stderr_detail(fault)))
         except Declined as declined:
             self._faults = 0
-            return _entry(
-                case, "failed", f"The adapter claims {case.profile} (PROTO-4), but answered {declined}"
-            )
+            message = f"The adapter claims {case.profile} (PROTO-4), but answered {declined}"
+            return _entry(case, "failed", message, self._detail(case))
         self._faults = 0
         if not (found := list(islice(differences(expand(case.output, wording), output), 100))):
             return _entry(case, "passed")
         status: EntryStatus = "failed" if self._strict or case.level == "MUST" else "warned"
-        detail = f"input {brief(case.input)}\n{describe(found)}"
+        detail = self._detail(case, describe(found, self._whole))
         entry = _entry(case, status, f"The output of {case.op} differs.", detail)
         return evolve(entry, requirements=_blame(case, found), pointer=found[0].pointer)
 

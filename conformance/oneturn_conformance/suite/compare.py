@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.visible import brief, visible
+from oneturn_conformance.core.visible import brief, visible, visible_json
 
 ABSENT = object()
 _SHOWN = 3
@@ -38,18 +38,21 @@ def same(expected: Json, actual: Json) -> bool:
     return next(differences(expected, actual), None) is None
 
 
-def _show(value: Json) -> str:
-    return "(no such key)" if value is ABSENT else brief(value)
+def show(value: Json, whole: bool) -> str:
+    if value is ABSENT:
+        return "(no such key)"
+    return visible_json(value, None) if whole else brief(value)
 
 
-def describe(found: list[Difference]) -> str:
-    lines = [line for difference in found[:_SHOWN] for line in _lines(difference)]
-    if len(found) > _SHOWN:
+def describe(found: list[Difference], whole: bool = False) -> str:
+    shown = found if whole else found[:_SHOWN]
+    lines = [line for difference in shown for line in _lines(difference, whole)]
+    if len(found) > len(shown):
         lines.append("and more")
     return "\n".join(lines)
 
 
-def _lines(difference: Difference) -> list[str]:
+def _lines(difference: Difference, whole: bool) -> list[str]:
     expected, actual, where = (
         difference.expected,
         difference.actual,
@@ -62,9 +65,9 @@ def _lines(difference: Difference) -> list[str]:
     elif isinstance(expected, list) and isinstance(actual, list):
         at = _parting(expected, actual)
         where += f": length {len(actual)}, not {len(expected)}" + (f"; from item {at} on" if at else "")
-        shown = brief(expected[at:]), brief(actual[at:])
+        shown = show(expected[at:], whole), show(actual[at:], whole)
     else:
-        shown = _show(expected), _show(actual)
+        shown = show(expected, whole), show(actual, whole)
     return [f"at {where}", f"expected {shown[0]}", f"     got {shown[1]}"]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
-from attrs import frozen
+from attrs import Factory, frozen
 from blake3 import blake3
 
 from oneturn_conformance.core import spec
@@ -19,10 +19,15 @@ class Case:
     requirements: list[str]
     catches: str
     level: str = "MUST"
+    before: list[Json] = Factory(list)  # requests to send first, whose answers are not judged
     op: str = ""
     input: Json = None
     output: Json = None
     wording: dict[str, str] | None = None
+
+    @property
+    def requests(self) -> list[Json]:
+        return [*self.before, {"op": self.op, "input": self.input}] if self.op else []
 
 
 @cache

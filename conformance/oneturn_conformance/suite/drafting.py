@@ -33,9 +33,9 @@ def draft(op: str, input: Json, profile: str, requirements: list[str]) -> Case:
 
 def complete(case: Case, seed: int) -> Case:
     """Names a drafted case, and marks it SHOULD if a spelling that only a SHOULD decides is still in it."""
-    if case.id:
+    if case.id and not case.before:
         return case
-    name = blake3(json.dumps([case.op, case.input]).encode()).hexdigest()[:8]
+    name = blake3(json.dumps([case.op, case.input, *case.before]).encode()).hexdigest()[:8]
     case = evolve(case, id=f"fuzz-{case.op.replace('.', '-')}-{name}")
     case = evolve(case, catches=f"A difference from the reference, found by fuzzing with seed {seed}.")
     answer = case.input.get("answer") or (case.input.get("reply") or {}).get("answer") or ""
@@ -53,16 +53,17 @@ def written(case: Case) -> str:
     members = asdict(case, filter=lambda field, _: field.name not in ("profile", "wording"), recurse=False)
     if case.level == "MUST":
         del members["level"]
+    if not case.before:
+        del members["before"]
     wording = asdict(_MARKERS)
     if case.op != "template.hash":
         members |= {
             key: _compact(corpus.expand(members[key], wording), runs=True) for key in ("input", "output")
         }
-    return (
-        "{\n"
-        + ",\n".join(f'  "{key}": {visible_json(value, None)}' for key, value in members.items())
-        + "\n}"
-    )
+    texts = {key: visible_json(value, None) for key, value in members.items() if key != "before"}
+    earlier = (f"    {visible_json(_compact(request, runs=True), None)}" for request in case.before)
+    texts["before"] = "[\n" + ",\n".join(earlier) + "\n  ]"
+    return "{\n" + ",\n".join(f'  "{key}": {texts[key]}' for key in members) + "\n}"
 
 
 def candidates(*prefixes: str) -> list[str]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 from random import Random
 
-from attrs import define, evolve, field
+from attrs import define, evolve, field, frozen
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis.errors import Flaky, NoSuchExample
 
@@ -18,7 +18,7 @@ from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies import inputs
-from oneturn_conformance.suite import drafting
+from oneturn_conformance.suite import drafting, history
 from oneturn_conformance.suite.checker import Checker
 from oneturn_conformance.suite.corpus import Case
 from oneturn_conformance.suite.process import Fault
@@ -30,6 +30,8 @@ SHRINK_SECONDS = 15
 # Past ten inputs Hypothesis mostly varies those that it has, so many short searches see more than a long one.
 BATCH = 10
 LEAST_ROUNDS = 4  # however short the time, so that no operation goes untried
+# A process that has had this much is replaced, so that all it was sent can be kept and sent again.
+PROCESS_REQUESTS, PROCESS_BYTES = 10_000, 16 * 2**20
 
 # The profile, the operation, and the requirements that a difference there may break.
 TARGETS = [(name, *target) for name, profile in PROFILES.items() for target in profile.operations.items()]
@@ -39,24 +41,37 @@ class _OutOfTime(BaseException):
     """Not an Exception, which Hypothesis would take for one more failure to shrink."""
 
 
+@frozen
+class _Finding:
+    case: Case
+    entry: Entry
+    earlier: list[Case]  # all that the same process had been sent
+
+
 @define
 class _Search:
+    adapter: Adapter
     checker: Checker
     deadline: float
     tried: Counter[str] = field(factory=Counter)
-    smallest: tuple[Case, Entry] | None = None
+    first: _Finding | None = None
+    smallest: _Finding | None = None
 
     def differs(self, case: Case, may_stop: bool) -> bool:
         if time.monotonic() > self.deadline and (self.smallest or may_stop):
             raise _OutOfTime
+        if len(self.checker.sent) >= PROCESS_REQUESTS or self.adapter.sent_bytes >= PROCESS_BYTES:
+            self.checker.restart()
+        sent = self.checker.sent
         entry = self.checker.check(case)
         if entry.status == "passed":
             self.tried[case.profile] += not self.smallest
             return False
         if not self.smallest:
             self.deadline = time.monotonic() + SHRINK_SECONDS
-        if not self.smallest or _size(case) <= _size(self.smallest[0]):
-            self.smallest = case, entry
+        if not self.smallest or _size(case) <= _size(self.smallest.case):
+            self.smallest = _Finding(case, entry, sent[:-1])
+        self.first = self.first or self.smallest
         return True
 
     def batch(
@@ -91,7 +106,8 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
             checker = Checker(adapter, strict=True, fault_limit=math.inf)  # shrinking a crash repeats it
         except Fault as fault:
             return Result(command="fuzz", name=show_command(command), errors=(no_hello(fault),))
-        search, hello, random = _Search(checker, time.monotonic() + seconds), checker.hello, Random(seed)
+        search = _Search(adapter, checker, time.monotonic() + seconds)
+        hello, random = checker.hello, Random(seed)
         targets = [
             target for target in TARGETS if target[0] in hello.profiles and (not ops or target[1] in ops)
         ]
@@ -104,9 +120,11 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
                 if search.smallest:
                     break
         adapter.finish()
-    case, entries = None, []
-    if search.smallest:
-        case, entry = drafting.complete(search.smallest[0], seed), search.smallest[1]
+    case, entries, notes = None, [], [f"The seed was {seed}."]
+    if search.first and search.smallest:
+        case, entry, note = _confirm(given, search.smallest, search.first)
+        case = drafting.complete(case, seed)
+        notes += filter(None, [note, "To try the case again, save it to a file and add --replay FILE."])
         if case.level == "MUST":
             case = evolve(case, requirements=list(entry.requirements))
         entries = [evolve(entry, id=case.id, requirements=tuple(case.requirements), hint="")]
@@ -118,9 +136,25 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
         partial=True,
         profiles=tuple(_row(name, search.tried[name], case) for name in hello.profiles),
         entries=tuple(entries),
-        notes=(f"The seed was {seed}.",),
+        notes=tuple(notes),
         found_case=drafting.written(case) if case else "",
     )
+
+
+def _confirm(given: AdapterSettings, smallest: _Finding, first: _Finding) -> tuple[Case, Entry, str]:
+    """The case with the requests that make it fail in a new process, that failure, and a note on it."""
+    for finding in [smallest] if smallest is first else [smallest, first]:
+        if recipe := history.find_recipe(given, finding.case, finding.earlier):
+            note = (
+                'The case fails only after the requests under "before", so the adapter keeps state.'
+                + " The time ran out, so some of them may not be needed." * (not recipe.minimal)
+            )
+            return history.with_needs(finding.case, recipe.needs), recipe.entry, note * bool(recipe.needs)
+    note = (
+        "The case passed in a new process, even after the same requests. "
+        "Look for chance, such as the order of a hash map."
+    )
+    return smallest.case, smallest.entry, note
 
 
 def _row(profile: str, passed: int, found: Case | None) -> Row:

@@ -14,6 +14,8 @@ from oneturn_conformance.suite.profiles import PROFILES
 
 NESTING_LIMIT = 100
 NAME_LIMIT = 100
+REQUEST_LIMIT = 2**20
+LONG_LINE = 4096  # the smallest buffer that common line readers have
 TEXTS = ("shortlist", "whole", "grade", "judge")
 _KINDS = ("output", "error", "unsupported")
 
@@ -39,6 +41,8 @@ class Adapter:
         self._process: Process | None = None
         self._hello: Hello | None = None
         self._id = 0
+        self._line_bytes = self._longest_answered = 0
+        self.sent_bytes = 0  # to the running process
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +74,12 @@ class Adapter:
         try:
             return self._exchange(op, input)
         except Fault as fault:
-            raise self._end(fault) from None
+            raise self._end(Fault(f"{fault}{self._describe_length()}")) from None
+
+    def restart(self) -> None:
+        """The next call goes to a new process."""
+        self.finish()
+        self._kill()
 
     def finish(self) -> str:
         """Ends the input. Returns what was amiss with the way that the adapter left, if anything."""
@@ -79,18 +88,37 @@ class Adapter:
     def _exchange(self, op: str, input: Json) -> Json:
         assert self._process
         self._id += 1
-        request = json.dumps({"id": self._id, "op": op, "input": input}, ensure_ascii=False)
-        return _read_output(
-            _decode(self._process.exchange(request.encode() + b"\n", self._timeout)), self._id
+        line = write_request(self._id, op, input)
+        self._line_bytes = len(line)
+        self.sent_bytes += len(line)
+        output = _read_output(_decode(self._process.exchange(line + b"\n", self._timeout)), self._id)
+        self._longest_answered = max(self._longest_answered, len(line))
+        return output
+
+    def _describe_length(self) -> str:
+        if self._line_bytes < LONG_LINE:
+            return ""
+        length = f" The request was a line of {self._line_bytes:,} bytes"
+        if self._line_bytes <= self._longest_answered:
+            return f"{length}."
+        return (
+            f"{length}, and the longest that the adapter has answered had {self._longest_answered:,}. "
+            "Its line reader may have a limit: allow 1 MiB (PROTO-1)."
         )
 
     def _kill(self) -> str:
         process, self._process = self._process, None
+        self.sent_bytes = 0
         return process.kill() if process else ""
 
     def _end(self, fault: Fault) -> Fault:
         fault.stderr = self._kill()
         return fault
+
+
+def write_request(id: int, op: str, input: Json) -> bytes:
+    """Without its line feed."""
+    return json.dumps({"id": id, "op": op, "input": input}, ensure_ascii=False).encode()
 
 
 def _members(pairs: list[tuple[str, Json]]) -> Json:

@@ -8,7 +8,7 @@ from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Entry, Result, Row, RowStatus
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
-from oneturn_conformance.suite import corpus
+from oneturn_conformance.suite import corpus, history
 from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker, stderr_detail
 from oneturn_conformance.suite.corpus import Case, NothingSelected, Selection
 from oneturn_conformance.suite.process import Fault
@@ -25,13 +25,18 @@ def run(
     command, strict = settings.command, settings.strict
     with Adapter(command, settings.timeout) as adapter:
         try:
-            checker = Checker(adapter, strict=strict, known=known.ids)
+            checker = Checker(adapter, strict=strict, known=known.ids, whole=bool(selection.cases))
             chosen = selection.choose(checker.hello.profiles)
         except Fault as fault:
             return Result(command="run", name=show_command(command), strict=strict, errors=(no_hello(fault),))
         except NothingSelected as nothing:
             return Result(command="run", name=checker.hello.name, strict=strict, errors=(str(nothing),))
-        entries = [checker.check(case) for case in progress(chosen)]
+        entries: list[Entry] = []
+        doubted: dict[str, list[Case]] = {}  # each new failure that was no fault, after the cases before it
+        for case in progress(chosen):
+            entries.append(checker.check(case))
+            if entries[-1].status in ("failed", "warned") and case.op and checker.sent:
+                doubted[case.id] = checker.sent.copy()
         leaving = adapter.finish()
     hello = checker.hello
     problems = unclaimed(hello, settings.require)
@@ -50,9 +55,22 @@ def run(
         profiles=profiles,
         requirements=requirements,
         entries=(*entries, *known.vanished(corpus.ids())),
-        notes=tuple(filter(None, [*notes, leaving])),
+        notes=tuple(filter(None, [*notes, _trace_state(settings, doubted), leaving])),
         problems=tuple(problems),
     )
+
+
+def _trace_state(settings: AdapterSettings, doubted: dict[str, list[Case]]) -> str:
+    """A note on the first failure that would vanish under `--case`. One is enough to show the bug."""
+    if all(len(sent) == 1 for sent in doubted.values()):
+        return ""
+    if not (case := history.find_passing(settings, [sent[-1] for sent in doubted.values()])):
+        return ""
+    recipe = history.find_recipe(settings, case, doubted[case.id][:-1])
+    if not recipe or not recipe.needs:
+        return f"{case.id} does not fail every time. Look for chance, such as the order of a hash map."
+    flags = " ".join(f"--case {each.id}" for each in (*recipe.needs, case))
+    return f"{case.id} fails only after other cases, so the adapter keeps state. To repeat that: {flags}"
 
 
 def no_hello(fault: Fault) -> str:

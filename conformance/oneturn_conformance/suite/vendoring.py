@@ -124,7 +124,8 @@ def _find_obstacles(
         elif path.is_symlink() or not path.is_file():
             yield f"{path} is not a plain file."
         elif name != MANIFEST and not _is_ours(path.read_bytes(), hashes.get(name), files.get(name)):
-            yield f"{path} {'was edited after the export' if name in hashes else 'was not written by oneturn'}."
+            cause = "was edited after the export" if name in hashes else "was not written by oneturn"
+            yield f"{path} {cause}."
     for name in files:
         # Asked of the file system, which may take `License` for `LICENSE`.
         if name not in present and os.path.lexists(folder / name) and not _is_behind(name, present):
