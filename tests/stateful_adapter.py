@@ -1,31 +1,57 @@
-"""The reference adapter, with one flaw that makes an answer depend on more than its request."""
+"""An adapter with one flaw that makes an answer depend on more than its request.
+
+It is started dozens of times in one test, so it imports the reference only for operations beyond its own two.
+"""
 
 import json
 import sys
 from pathlib import Path
 
-from oneturn_conformance.cli.adapter import answer
-
 FLAW = sys.argv[1]
+HELLO = {
+    "name": FLAW,
+    "version": "1",
+    "profiles": ["pass", "consequence", "reply", "hardened", "handoff", "unwrap"],
+    "wording": {name: name for name in ("shortlist", "whole", "grade", "judge")},
+}
 judged, seen = set(), []
+
+
+def perform(op, given):
+    if op == "hello":
+        return HELLO
+    if op == "text.clip":
+        return given["text"][: given["limit"]] + "…" * (len(given["text"]) > given["limit"])
+    if op == "pass.ask":
+        request = {
+            "system": None,
+            "effort": None,
+            "cache_prompt": False,
+            "tools": [],
+            "thinking": False,
+        } | given
+        return [request | {"messages": [{"role": "user", "text": text}]} for text in request.pop("questions")]
+    from oneturn_conformance.operations import OPERATIONS
+
+    return OPERATIONS[op](**given)
+
 
 for line in sys.stdin.buffer:
     if FLAW == "short-lines" and len(line) > 65536:
         break  # as Go's scanner does
-    request, reply = json.loads(line), answer(line)
-    op, output = request["op"], reply["output"]
+    request = json.loads(line)
+    op, output = request["op"], perform(request["op"], request["input"])
     if FLAW == "shared-set" and op == "answer.parse" and output:
         output["applies"] = [each for each in output["applies"] if each["id"] not in judged]
         judged |= {each["id"] for each in output["resolved"]}
-    if op == "timeout.read" and {"pass.ask", "text.clip"} <= {*seen}:
-        if FLAW == "needs-two":
-            reply["output"] += 0.5 if output < 100 else -output
-        if FLAW == "dies-after-two":
+    if op == "text.clip":
+        after_two = {"pass.ask", "text.clip"} <= {*seen}
+        if FLAW == "dies-after-two" and after_two:
             sys.exit(3)
-    if FLAW == "once" and op == "text.clip" and len(seen) > 2 and not Path("failed").exists():
-        Path("failed").touch()
-        reply["output"] += "!"
-    if FLAW == "fifth" and op == "text.clip" and len(seen) == 5:
-        reply["output"] += "!"
+        if FLAW == "once" and len(seen) > 2 and not Path("failed").exists():
+            Path("failed").touch()
+            output += "!"
+        if (FLAW == "needs-two" and after_two) or (FLAW == "fifth" and len(seen) == 5):
+            output += "!"
     seen.append(op)
-    print(json.dumps(reply), flush=True)
+    print(json.dumps({"id": request["id"], "output": output}), flush=True)

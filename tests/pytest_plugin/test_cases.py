@@ -1,5 +1,6 @@
 """The corpus as pytest items."""
 
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -32,6 +33,12 @@ def test_a_failing_item_shows_the_requirement_and_the_diff(gate):
     ran = gate(["history"], "-k", "pass-retry")
     ran.assert_outcomes(failed=1)
     ran.stdout.fnmatch_lines(["PASS-2 One turn*", "*at /1/messages: length 2, not 1"])
+
+
+def test_a_verbose_run_shows_an_input_whole(gate):
+    cut, whole = (gate(["all-null"], "-k", "judge-one-item", *more).stdout.str() for more in ([], ["-v"]))
+    given = json.dumps(next(case.input for case in corpus.cases() if case.id == "judge-one-item"))
+    assert (given in cut, given in whole) == (False, True)
 
 
 def test_items_are_selected_by_requirement_and_a_should_is_an_expected_failure(gate):

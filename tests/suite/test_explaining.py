@@ -94,16 +94,15 @@ def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, adapter, tmp
 
 @pytest.mark.parametrize("flaw", ["needs-two", "dies-after-two"])
 def test_requests_of_other_operations_are_found_far_back(flaw):
-    case = json.loads(search(flaw, "pass.ask", "text.clip", "timeout.read").found_case)
-    assert [each["op"] for each in (*case["before"], case)] == ["pass.ask", "text.clip", "timeout.read"]
+    case = json.loads(search(flaw, "pass.ask", "text.clip").found_case)
+    assert sorted(each["op"] for each in case["before"]) == ["pass.ask", "text.clip"]
 
 
 def test_when_time_runs_out_the_case_keeps_all_that_it_may_need(monkeypatch):
     monkeypatch.setattr(history, "SECONDS", -1)
-    result = search("needs-two", "pass.ask", "text.clip", "timeout.read")
-    assert len(json.loads(result.found_case)["before"]) > 5
+    result = search("needs-two", "pass.ask", "text.clip")
+    assert len(json.loads(result.found_case)["before"]) > 2
     assert "may not be needed" in result.notes[1]
-    assert "earlier requests, and" in result.entries[0].detail
 
 
 def test_a_failure_that_does_not_come_back_is_still_a_failure(tmp_path, monkeypatch):
@@ -122,16 +121,22 @@ def test_a_long_search_replaces_its_process(monkeypatch):
 
 
 def test_run_names_the_cases_that_a_failure_needs(oneturn):
-    chosen = ["--case=pass-*", "--case=clip-*", "--case=timeout-*"]
+    chosen = ["--case=pass-*", "--case=clip-*"]
     [note] = oneturn("run", *chosen, *stateful("needs-two")).result["notes"]
     flags = note.partition("To repeat that: ")[2].split()
-    assert [CASES[id].op for id in flags[1::2]] == ["pass.ask", "text.clip", "timeout.read"]
+    assert [CASES[id].op for id in flags[1::2]] == ["pass.ask", "text.clip", "text.clip"]
     assert oneturn("run", *flags, *stateful("needs-two")).ids("failed") == flags[-1:]
 
 
 def test_run_says_when_a_failure_does_not_come_back(oneturn):
     ran = oneturn("run", "--case=clip-*", *stateful("once"))
     assert (ran.code, "does not fail every time" in ran.text) == (1, True)
+
+
+def test_a_long_list_of_earlier_requests_is_summed_up(oneturn, tmp_path):
+    (tmp_path / "case.json").write_text(changed(before=[CLIP] * 7, output="abc"))
+    ran = oneturn("fuzz", "--replay", "case.json", *stateful("none"))
+    assert ("after 2 earlier requests, and" in ran.text, ran.text.count("after text.clip")) == (True, 5)
 
 
 def changed(**members):
@@ -166,9 +171,10 @@ BAD_CASES = {
 
 
 @pytest.mark.parametrize("message", BAD_CASES)
-def test_a_case_that_cannot_be_replayed_exits_2(adapter, tmp_path, message):
+def test_a_case_that_cannot_be_replayed_exits_2(tmp_path, message):
     (path := tmp_path / "case.json").write_text(BAD_CASES[message])
-    ran = CliRunner().invoke(main, ["fuzz", "--replay", str(path), *adapter("claims=pass")])
+    command = ["--", sys.executable, str(Path(__file__).parents[2] / "examples" / "adapter.py")]
+    ran = CliRunner().invoke(main, ["fuzz", "--replay", str(path), *command])
     assert (ran.exit_code, message in ran.output) == (2, True), ran.output
 
 
