@@ -1,6 +1,6 @@
 """An adapter with one flaw that makes an answer depend on more than its request.
 
-It is started dozens of times in one test, so it imports the reference only for operations beyond its own two.
+It is started dozens of times in one test, so it imports none of our code, and knows only two operations.
 """
 
 import json
@@ -14,7 +14,7 @@ HELLO = {
     "profiles": ["pass", "consequence", "reply", "hardened", "handoff", "unwrap"],
     "wording": {name: name for name in ("shortlist", "whole", "grade", "judge")},
 }
-judged, seen = set(), []
+seen, frame = [], {}
 
 
 def perform(op, given):
@@ -31,19 +31,18 @@ def perform(op, given):
             "thinking": False,
         } | given
         return [request | {"messages": [{"role": "user", "text": text}]} for text in request.pop("questions")]
-    from oneturn_conformance.operations import OPERATIONS
-
-    return OPERATIONS[op](**given)
+    return None
 
 
 for line in sys.stdin.buffer:
     if FLAW == "short-lines" and len(line) > 65536:
         break  # as Go's scanner does
     request = json.loads(line)
-    op, output = request["op"], perform(request["op"], request["input"])
-    if FLAW == "shared-set" and op == "answer.parse" and output:
-        output["applies"] = [each for each in output["applies"] if each["id"] not in judged]
-        judged |= {each["id"] for each in output["resolved"]}
+    op, given = request["op"], request["input"]
+    if FLAW == "old-frame" and op == "pass.ask":  # as when each request is decoded into the same struct
+        given = frame | given
+        frame = {"system": given["system"]} if "system" in given else {}
+    output = perform(op, given)
     if op == "text.clip":
         after_two = {"pass.ask", "text.clip"} <= {*seen}
         if FLAW == "dies-after-two" and after_two:

@@ -31,6 +31,10 @@ def search(flaw, *ops):
     return fuzzer.fuzz(AdapterSettings(command=stateful(flaw)[1:]), seed=1, seconds=60, ops=ops)
 
 
+def replay(path, *words):
+    return CliRunner().invoke(main, ["fuzz", "--replay", str(path), *words], catch_exceptions=False)
+
+
 def expanded(value):
     return corpus.expand(value, asdict(WORDING))
 
@@ -66,20 +70,22 @@ def test_a_crash_on_a_long_line_gives_its_length(oneturn):
     assert "line reader may have a limit" in ran.text
 
 
-def test_the_line_reader_is_not_blamed_for_a_length_that_it_has_read(oneturn, adapter, tmp_path):
+def test_the_line_reader_is_not_blamed_for_a_length_that_it_has_read(adapter, tmp_path):
     texts = [{"text": letter * size, "limit": 2} for letter, size in (("a", 6000), ("z", 5000))]
     (tmp_path / "case.json").write_text(
         json.dumps(CASE | {"before": [CLIP | {"input": texts[0]}], "input": texts[1]})
     )
-    ran = oneturn("fuzz", "--replay", "case.json", *adapter("fault=exit", "on=zzz"))
-    assert f"a line of {len(write_request(3, 'text.clip', texts[1])):,} bytes." in ran.text
-    assert "line reader" not in ran.text
+    ran = replay(tmp_path / "case.json", *adapter("fault=exit", "on=zzz"))
+    assert f"a line of {len(write_request(3, 'text.clip', texts[1])):,} bytes." in ran.output
+    assert "line reader" not in ran.output
 
 
-def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, adapter, tmp_path):
-    found = oneturn("fuzz", "--seed", 1, "--seconds", 90, "--op", "answer.parse", *stateful("shared-set"))
+def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, tmp_path):
+    found = oneturn("fuzz", "--seed", 1, "--seconds", 90, "--op", "pass.ask", *stateful("old-frame"))
     case = json.loads(found.result["found_case"])
-    assert (found.code, len(case["before"])) == (1, 1)
+    [needed] = case["before"]
+    assert (found.code, sorted(needed["input"])) == (1, ["max_tokens", "model", "questions", "system"])
+    assert len(json.dumps(needed)) < 250
     assert found.result["found_case"] in found.text
     assert "keeps state" in found.text
 
@@ -87,9 +93,13 @@ def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, adapter, tmp
     (tmp_path / "case.json").write_text(found.result["found_case"], encoding="utf-8-sig", newline="\r\n")
     del case["before"]
     (tmp_path / "alone.json").write_text(json.dumps(case))
-    assert oneturn("fuzz", "--replay", "found.json", *stateful("shared-set")).code == 1
-    assert oneturn("fuzz", "--replay", "alone.json", *stateful("shared-set")).code == 0
-    assert oneturn("fuzz", "--replay", "case.json", *adapter()).code == 0
+    for name, flaw, code in (
+        ("found", "old-frame", 1),
+        ("case", "old-frame", 1),
+        ("alone", "old-frame", 0),
+        ("case", "none", 0),
+    ):
+        assert replay(f"{name}.json", *stateful(flaw)).exit_code == code
 
 
 @pytest.mark.parametrize("flaw", ["needs-two", "dies-after-two"])
@@ -133,10 +143,10 @@ def test_run_says_when_a_failure_does_not_come_back(oneturn):
     assert (ran.code, "does not fail every time" in ran.text) == (1, True)
 
 
-def test_a_long_list_of_earlier_requests_is_summed_up(oneturn, tmp_path):
+def test_a_long_list_of_earlier_requests_is_summed_up(tmp_path):
     (tmp_path / "case.json").write_text(changed(before=[CLIP] * 7, output="abc"))
-    ran = oneturn("fuzz", "--replay", "case.json", *stateful("none"))
-    assert ("after 2 earlier requests, and" in ran.text, ran.text.count("after text.clip")) == (True, 5)
+    ran = replay(tmp_path / "case.json", *stateful("none"))
+    assert ("after 2 earlier requests, and" in ran.output, ran.output.count("after text.clip")) == (True, 5)
 
 
 def changed(**members):
@@ -174,7 +184,7 @@ BAD_CASES = {
 def test_a_case_that_cannot_be_replayed_exits_2(tmp_path, message):
     (path := tmp_path / "case.json").write_text(BAD_CASES[message])
     command = ["--", sys.executable, str(Path(__file__).parents[2] / "examples" / "adapter.py")]
-    ran = CliRunner().invoke(main, ["fuzz", "--replay", str(path), *command])
+    ran = replay(path, *command)
     assert (ran.exit_code, message in ran.output) == (2, True), ran.output
 
 
@@ -184,5 +194,5 @@ def test_a_case_that_cannot_be_replayed_exits_2(tmp_path, message):
 def test_a_replay_that_makes_no_sense_exits_2_and_keeps_its_file(tmp_path, monkeypatch, words):
     monkeypatch.chdir(tmp_path)
     Path("case.json").write_text(changed())
-    assert CliRunner().invoke(main, ["fuzz", "--replay", "case.json", *words]).exit_code == 2
+    assert replay("case.json", *words).exit_code == 2
     assert Path("case.json").read_text() == changed()

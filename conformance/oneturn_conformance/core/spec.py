@@ -58,6 +58,16 @@ def read_schema(name: str) -> Json:
     return json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())
 
 
+def find_misfit(schema: str, definition: str, value: Json) -> str:
+    """Where and how a value breaks one of a schema's definitions, or "" if it fits."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    validator = Draft202012Validator({"$defs": read_schema(schema)["$defs"], "$ref": f"#/$defs/{definition}"})
+    error = best_match(validator.iter_errors(value))
+    return f"at {error.json_path}, {error.message[-200:]}" if error else ""
+
+
 def corpus_digest(gate: str = "") -> str:
     """BLAKE3 of what `b3sum` prints for the implementations' case files, or for those of one gate."""
     from blake3 import blake3

@@ -144,7 +144,7 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
 def _confirm(given: AdapterSettings, smallest: _Finding, first: _Finding) -> tuple[Case, Entry, str]:
     """The case with the requests that make it fail in a new process, that failure, and a note on it."""
     for finding in [smallest] if smallest is first else [smallest, first]:
-        if recipe := history.find_recipe(given, finding.case, finding.earlier):
+        if recipe := history.find_recipe(given, finding.case, finding.earlier, rewrite=True):
             note = (
                 'The case fails only after the requests under "before", so the adapter keeps state.'
                 + " The time ran out, so some of them may not be needed." * (not recipe.minimal)

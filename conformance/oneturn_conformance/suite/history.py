@@ -1,16 +1,23 @@
 """Finds which earlier requests a failure needs. Each trial starts a new adapter process."""
 
+import json
+import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from attrs import define, evolve, frozen
+from attrs import define, evolve, field, frozen
 
+from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Entry
 from oneturn_conformance.core.settings import AdapterSettings
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.suite.checker import Checker
 from oneturn_conformance.suite.corpus import Case
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter
+from oneturn_conformance.suite.shrinking import shrink, thin
 
 SECONDS = 15
 
@@ -21,7 +28,7 @@ class Recipe:
 
     needs: tuple[Case, ...]
     entry: Entry
-    minimal: bool = True  # False if the time ran out before each of them was shown to be needed
+    minimal: bool = False  # each of them was shown to be needed
 
 
 def with_needs(case: Case, needs: Sequence[Case]) -> Case:
@@ -29,54 +36,62 @@ def with_needs(case: Case, needs: Sequence[Case]) -> Case:
     return evolve(case, before=[*before, *case.before])
 
 
-def find_recipe(settings: AdapterSettings, case: Case, earlier: Sequence[Case]) -> Recipe | None:
-    """None if the case does not fail again, even after all of the earlier ones."""
-    trials, count = _Trials(settings, case), 0
+def find_recipe(
+    settings: AdapterSettings, case: Case, earlier: Sequence[Case], *, rewrite: bool = False
+) -> Recipe | None:
+    """None if the case does not fail again, even after all the earlier ones. `rewrite` shrinks their inputs."""
+    trials, count, minimal = _Trials(settings, case), 0, False
     # The latest first: state is usually recent, and the inputs that a search has shrunk come last.
-    while not trials.fails(tuple(earlier[len(earlier) - count :])):
+    while not trials.fails(earlier[len(earlier) - count :]):
         if count == len(earlier):
             return None
         count = min(len(earlier), count * 4 or 1)
-    return trials.reduce(time.monotonic() + SECONDS)
+    trials.deadline = time.monotonic() + SECONDS
+    with suppress(_OutOfTime):
+        needs = thin(earlier[len(earlier) - count :], trials.fails)
+        minimal = True
+        for index in range(len(needs) if rewrite else 0):
+            smaller = shrink(needs[index].input, partial(trials.fails_with, needs, index))
+            needs[index] = evolve(needs[index], input=smaller)
+    assert trials.last
+    return evolve(trials.last, minimal=minimal)
 
 
 def find_passing(settings: AdapterSettings, cases: Sequence[Case]) -> Case | None:
     """The first of these that passes when they alone are sent to a new process."""
-    with Adapter(settings.command, settings.timeout) as adapter:
-        try:
-            checker = Checker(adapter, strict=True, fault_limit=1)
-        except Fault:
-            return None
+    with Adapter(settings.command, settings.timeout) as adapter, suppress(Fault):
+        checker = Checker(adapter, strict=True, fault_limit=1)
         return next((case for case in cases if checker.check(case).status == "passed"), None)
+    return None
+
+
+class _OutOfTime(Exception):
+    pass
 
 
 @define
 class _Trials:
     settings: AdapterSettings
     case: Case
-    best: Recipe | None = None
+    deadline: float = math.inf
+    last: Recipe | None = None  # that failed
+    harmless: set[int] = field(factory=set)
 
-    def fails(self, needs: tuple[Case, ...]) -> bool:
-        with Adapter(self.settings.command, self.settings.timeout) as adapter:
-            try:
-                entry = Checker(adapter, strict=True).check(with_needs(self.case, needs))
-            except Fault:  # no hello, so the trial shows nothing
-                return False
-        if entry.status != "passed":
-            self.best = Recipe(needs, entry)
-        return entry.status != "passed"
+    def fails(self, needs: Sequence[Case]) -> bool:
+        case = with_needs(self.case, needs)
+        if (sent := hash(json.dumps(case.before))) in self.harmless:
+            return False
+        if time.monotonic() > self.deadline:
+            raise _OutOfTime
+        # With no hello, a trial shows nothing.
+        with Adapter(self.settings.command, self.settings.timeout) as adapter, suppress(Fault):
+            if (entry := Checker(adapter, strict=True).check(case)).status != "passed":
+                self.last = Recipe(tuple(needs), entry)
+                return True
+        self.harmless.add(sent)
+        return False
 
-    def reduce(self, deadline: float) -> Recipe:
-        """Drops ever smaller runs of requests, until no single one can go."""
-        assert self.best
-        size = len(self.best.needs)
-        while (count := len(self.best.needs)) > 1:
-            size, start = (min(size, count) + 1) // 2, 0
-            while start < len(needs := self.best.needs) > 1:
-                if time.monotonic() > deadline:
-                    return evolve(self.best, minimal=False)
-                if not self.fails(needs[:start] + needs[start + size :]):
-                    start += size
-            if size == 1 and len(self.best.needs) == count:
-                break
-        return self.best
+    def fails_with(self, needs: Sequence[Case], index: int, input: Json) -> bool:
+        if spec.find_misfit("operations", f"{needs[index].op}.input", input):
+            return False
+        return self.fails([*needs[:index], evolve(needs[index], input=input), *needs[index + 1 :]])

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 
 from attrs import evolve
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile, read_text
@@ -49,9 +47,8 @@ def read_case(path: Path) -> Case:
 
 
 def _validate(path: Path, schema: str, name: str, value: Json) -> None:
-    validator = Draft202012Validator({"$defs": spec.read_schema(schema)["$defs"], "$ref": f"#/$defs/{name}"})
-    if error := best_match(validator.iter_errors(value)):
-        raise BadFile(f"{path}: not a valid {name}: at {error.json_path}, {error.message[-200:]}.")
+    if misfit := spec.find_misfit(schema, name, value):
+        raise BadFile(f"{path}: not a valid {name}: {misfit}.")
 
 
 def _check_requests(path: Path, case: Case) -> None:
