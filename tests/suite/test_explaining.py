@@ -143,6 +143,13 @@ def test_run_says_when_a_failure_does_not_come_back(oneturn):
     assert (ran.code, "does not fail every time" in ran.text) == (1, True)
 
 
+@pytest.mark.parametrize(("fault", "code"), [("error", 0), ("exit", 1)])
+def test_an_earlier_request_may_be_declined_but_must_not_break_the_adapter(adapter, tmp_path, fault, code):
+    (tmp_path / "case.json").write_text(changed(before=[CLIP, CLIP | {"input": {"text": "zzz", "limit": 1}}]))
+    ran = replay(tmp_path / "case.json", *adapter(f"fault={fault}", "on=zzz"))
+    assert (ran.exit_code, 'At request 2 under "before"' in ran.output) == (code, bool(code))
+
+
 def test_a_long_list_of_earlier_requests_is_summed_up(tmp_path):
     (tmp_path / "case.json").write_text(changed(before=[CLIP] * 7, output="abc"))
     ran = replay(tmp_path / "case.json", *stateful("none"))

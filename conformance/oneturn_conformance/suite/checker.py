@@ -1,7 +1,6 @@
 """Judges one case at a time against a running adapter."""
 
 from collections.abc import Container, Mapping
-from contextlib import suppress
 from itertools import islice
 
 from attrs import evolve
@@ -67,9 +66,14 @@ class Checker:
 
     def _call(self, case: Case) -> Json:
         self.sent.append(case)
-        for request in case.before:
-            with suppress(Declined):
+        for number, request in enumerate(case.before, 1):
+            try:
                 self._adapter.call(request["op"], expand(request["input"], self.hello.wording))
+            except Declined:
+                continue
+            except Fault as fault:
+                fault.args = (f'At request {number} under "before": {fault}',)
+                raise
         return self._adapter.call(case.op, expand(case.input, self.hello.wording))
 
     def _detail(self, case: Case, rest: str = "") -> str:

@@ -39,7 +39,7 @@ def with_needs(case: Case, needs: Sequence[Case]) -> Case:
 def find_recipe(
     settings: AdapterSettings, case: Case, earlier: Sequence[Case], *, rewrite: bool = False
 ) -> Recipe | None:
-    """None if the case does not fail again, even after all the earlier ones. `rewrite` shrinks their inputs."""
+    """None if the case passes even after all the earlier ones. `rewrite` also shrinks their inputs."""
     trials, count, minimal = _Trials(settings, case), 0, False
     # The latest first: state is usually recent, and the inputs that a search has shrunk come last.
     while not trials.fails(earlier[len(earlier) - count :]):
@@ -78,14 +78,16 @@ class _Trials:
     harmless: set[int] = field(factory=set)
 
     def fails(self, needs: Sequence[Case]) -> bool:
-        case = with_needs(self.case, needs)
-        if (sent := hash(json.dumps(case.before))) in self.harmless:
+        if (sent := hash(json.dumps([each.requests for each in needs]))) in self.harmless:
             return False
         if time.monotonic() > self.deadline:
             raise _OutOfTime
-        # With no hello, a trial shows nothing.
+        # A fault before the case itself is some other bug, so that trial shows nothing.
         with Adapter(self.settings.command, self.settings.timeout) as adapter, suppress(Fault):
-            if (entry := Checker(adapter, strict=True).check(case)).status != "passed":
+            checker = Checker(adapter, strict=True, fault_limit=1)
+            for each in needs:
+                checker.check(each)
+            if (entry := checker.check(self.case)).status == "failed":
                 self.last = Recipe(tuple(needs), entry)
                 return True
         self.harmless.add(sent)
