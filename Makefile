@@ -77,6 +77,7 @@ implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
 	cd $(TYPESCRIPT) && npm ci --no-audit --no-fund && npm run build
 	cd $(GO) && ! gofmt -l . | grep . && go vet ./... && go test -count=1 . -strict
+	$(BIN)/pytest -q tests/porting
 	cd $(GO) && go build -o $(abspath build/go-adapter) ./cmd/adapter
 	ONETURN=$(BIN)/oneturn FUZZ_SECONDS=$(FUZZ_SECONDS) sh conformance/adapters/check.sh
 

@@ -17,6 +17,9 @@ rm -rf clone
 for kind in wheel git; do
   PATH="$scratch/$kind/bin:$PATH" oneturn run --strict --html "$kind.html" --json "$kind.json" -- oneturn adapter
   "$kind/bin/oneturn" report "$kind.json"
+  "$kind/bin/oneturn" export --no-gates "$kind-export"
+  "$kind/bin/oneturn" export --refresh --gates "$kind-export"
+  for name in LICENSE CITATION.cff; do git -C "$root" show "HEAD:$name" | cmp - "$kind-export/$name"; done
   # A test holds the README's digest to the checkout, so this shows that every case file was installed.
   digest=$("$PYTHON" -c 'import json, sys; print(json.load(sys.stdin)["corpus_digest"])' <"$kind.json")
   if ! git -C "$root" grep --quiet "corpus $digest\$" HEAD -- README.md; then
