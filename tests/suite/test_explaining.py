@@ -85,7 +85,7 @@ def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, tmp_path):
     case = json.loads(found.result["found_case"])
     [needed] = case["before"]
     assert (found.code, sorted(needed["input"])) == (1, ["max_tokens", "model", "questions", "system"])
-    assert len(json.dumps(needed)) < 250
+    assert len(json.dumps([needed, case["input"]])) < 350
     assert found.result["found_case"] in found.text
     assert "keeps state" in found.text
 

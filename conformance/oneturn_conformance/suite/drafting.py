@@ -31,6 +31,10 @@ def draft(op: str, input: Json, profile: str, requirements: list[str]) -> Case:
     return evolve(case, output=_compact(output, runs=False))
 
 
+def redraft(case: Case, input: Json) -> Case:
+    return draft(case.op, input, case.profile, case.requirements)
+
+
 def complete(case: Case, seed: int) -> Case:
     """Names a drafted case, and marks it SHOULD if a spelling that only a SHOULD decides is still in it."""
     if case.id and not case.before:

@@ -144,12 +144,12 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
 def _confirm(given: AdapterSettings, smallest: _Finding, first: _Finding) -> tuple[Case, Entry, str]:
     """The case with the requests that make it fail in a new process, that failure, and a note on it."""
     for finding in [smallest] if smallest is first else [smallest, first]:
-        if recipe := history.find_recipe(given, finding.case, finding.earlier, rewrite=True):
+        if recipe := history.find_recipe(given, finding.case, finding.earlier, drafting.redraft):
             note = (
                 'The case fails only after the requests under "before", so the adapter keeps state.'
                 + " The time ran out, so some of them may not be needed." * (not recipe.minimal)
             )
-            return history.with_needs(finding.case, recipe.needs), recipe.entry, note * bool(recipe.needs)
+            return recipe.combine(), recipe.entry, note * bool(recipe.needs)
     note = (
         "The case passed in a new process, even after the same requests. "
         "Look for chance, such as the order of a hash map."

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -24,37 +24,44 @@ SECONDS = 15
 
 @frozen
 class Recipe:
-    """In a new process, the case fails after these."""
+    """In a new process, the case fails after those that it needs."""
 
+    case: Case
     needs: tuple[Case, ...]
     entry: Entry
     minimal: bool = False  # each of them was shown to be needed
 
-
-def with_needs(case: Case, needs: Sequence[Case]) -> Case:
-    before = [request for each in needs for request in each.requests]
-    return evolve(case, before=[*before, *case.before])
+    def combine(self) -> Case:
+        before = [request for each in self.needs for request in each.requests]
+        return evolve(self.case, before=[*before, *self.case.before])
 
 
 def find_recipe(
-    settings: AdapterSettings, case: Case, earlier: Sequence[Case], *, rewrite: bool = False
+    settings: AdapterSettings,
+    case: Case,
+    earlier: Sequence[Case],
+    redraft: Callable[[Case, Json], Case] | None = None,
 ) -> Recipe | None:
-    """None if the case passes even after all the earlier ones. `rewrite` also shrinks their inputs."""
-    trials, count, minimal = _Trials(settings, case), 0, False
+    """None if the case passes even after all the earlier ones.
+
+    `redraft` gives a case another input, and the output due for it. With it, the inputs are shrunk too.
+    """
+    trials, count, minimal = _Trials(settings), 0, False
     # The latest first: state is usually recent, and the inputs that a search has shrunk come last.
-    while not trials.fails(earlier[len(earlier) - count :]):
+    while not trials.fails(case, earlier[len(earlier) - count :]):
         if count == len(earlier):
             return None
         count = min(len(earlier), count * 4 or 1)
     trials.deadline = time.monotonic() + SECONDS
     with suppress(_OutOfTime):
-        needs = thin(earlier[len(earlier) - count :], trials.fails)
+        needs = thin(earlier[len(earlier) - count :], partial(trials.fails, case))
         minimal = True
-        for index in range(len(needs) if rewrite else 0):
-            smaller = shrink(needs[index].input, partial(trials.fails_with, needs, index))
-            needs[index] = evolve(needs[index], input=smaller)
-    assert trials.last
-    return evolve(trials.last, minimal=minimal)
+        if redraft and needs:
+            sequence = [*needs, case]
+            for index, each in reversed(list(enumerate(sequence))):
+                smaller = shrink(each.input, partial(trials.fails_with, redraft, sequence, index))
+                sequence[index] = redraft(each, smaller)
+    return evolve(trials.found[-1], minimal=minimal)
 
 
 def find_passing(settings: AdapterSettings, cases: Sequence[Case]) -> Case | None:
@@ -72,28 +79,41 @@ class _OutOfTime(Exception):
 @define
 class _Trials:
     settings: AdapterSettings
-    case: Case
     deadline: float = math.inf
-    last: Recipe | None = None  # that failed
-    harmless: set[int] = field(factory=set)
+    found: list[Recipe] = field(factory=list)  # ever smaller
+    tried: dict[int, Entry | None] = field(factory=dict)
 
-    def fails(self, needs: Sequence[Case]) -> bool:
-        if (sent := hash(json.dumps([each.requests for each in needs]))) in self.harmless:
+    def fails(self, case: Case, needs: Sequence[Case]) -> bool:
+        if entry := self._try(case, needs):
+            self.found.append(Recipe(case, tuple(needs), entry))
+        return bool(entry)
+
+    def fails_with(
+        self, redraft: Callable[[Case, Json], Case], sequence: Sequence[Case], index: int, input: Json
+    ) -> bool:
+        old = sequence[index]
+        if input.get("hardened") != old.input.get("hardened"):  # that would be a case of another profile
             return False
-        if time.monotonic() > self.deadline:
-            raise _OutOfTime
+        if spec.find_misfit("operations", f"{old.op}.input", input):
+            return False
+        *needs, case = *sequence[:index], redraft(old, input), *sequence[index + 1 :]
+        # An input that fails alone shows some other bug, or something that the specification leaves open.
+        return bool(self._try(case, needs)) and not self._try(case, []) and self.fails(case, needs)
+
+    def _try(self, case: Case, needs: Sequence[Case]) -> Entry | None:
+        sent = hash(json.dumps([each.requests for each in (*needs, case)]))
+        if sent not in self.tried:
+            if time.monotonic() > self.deadline:
+                raise _OutOfTime
+            self.tried[sent] = self._run(case, needs)
+        return self.tried[sent]
+
+    def _run(self, case: Case, needs: Sequence[Case]) -> Entry | None:
         # A fault before the case itself is some other bug, so that trial shows nothing.
         with Adapter(self.settings.command, self.settings.timeout) as adapter, suppress(Fault):
             checker = Checker(adapter, strict=True, fault_limit=1)
             for each in needs:
                 checker.check(each)
-            if (entry := checker.check(self.case)).status == "failed":
-                self.last = Recipe(tuple(needs), entry)
-                return True
-        self.harmless.add(sent)
-        return False
-
-    def fails_with(self, needs: Sequence[Case], index: int, input: Json) -> bool:
-        if spec.find_misfit("operations", f"{needs[index].op}.input", input):
-            return False
-        return self.fails([*needs[:index], evolve(needs[index], input=input), *needs[index + 1 :]])
+            if (entry := checker.check(case)).status == "failed":
+                return entry
+        return None
