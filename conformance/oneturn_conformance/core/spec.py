@@ -14,12 +14,14 @@ VERSION = "1.1.0"
 PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap")  # what an adapter can claim
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 
-# A wheel carries the two folders under data/; a checkout has them at its top.
+# A wheel carries these under data/; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent.parent
 _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.parent
 SPEC = _ROOT / "spec"
 SCHEMAS = SPEC / "schemas"
 CORPUS = _ROOT / "conformance" / "corpus"
+LICENSE = _ROOT / "LICENSE"
+CITATION = _ROOT / "CITATION.cff"
 
 _REQUIREMENT = re.compile(r"^### ([A-Z]+-\d+): ([^\n]+)\n\n(.+?)\n\n\*Why:\* (.+?)(?:\n\n|\n\Z)", re.M | re.S)
 
@@ -54,6 +56,16 @@ def requirements_of(profile: str) -> list[str]:
 
 def read_schema(name: str) -> Json:
     return json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())
+
+
+def find_misfit(schema: str, definition: str, value: Json) -> str:
+    """Where and how a value breaks one of a schema's definitions, or "" if it fits."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    validator = Draft202012Validator({"$defs": read_schema(schema)["$defs"], "$ref": f"#/$defs/{definition}"})
+    error = best_match(validator.iter_errors(value))
+    return f"at {error.json_path}, {error.message[-200:]}" if error else ""
 
 
 def corpus_digest(gate: str = "") -> str:
