@@ -23,11 +23,15 @@ type trial struct {
 	id, op  string
 	input   []byte
 	want    any
+	before  []trial
 	reached map[string]bool
 }
 
 func (c trial) passes() bool {
 	defer func() { _ = recover() }()
+	for _, earlier := range c.before {
+		_, _ = adapter.Perform(earlier.op, earlier.input)
+	}
 	output, err := adapter.Perform(c.op, c.input)
 	written, _ := json.Marshal(output)
 	var got any
@@ -47,7 +51,10 @@ func TestMutants(t *testing.T) {
 			continue
 		}
 		oneturn.Reached = map[string]bool{}
-		each := trial{c.ID, c.Op, encode(t, expand(decode(t, c.Input))), expand(decode(t, c.Output)), oneturn.Reached}
+		each := trial{c.ID, c.Op, c.expandedInput(t), expand(decode(t, c.Output)), nil, oneturn.Reached}
+		for _, earlier := range c.Before {
+			each.before = append(each.before, trial{op: earlier.Op, input: earlier.expandedInput(t)})
+		}
 		if !each.passes() {
 			t.Fatal(c.ID)
 		}
