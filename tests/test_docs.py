@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from oneturn_conformance.core import configuration
+
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
@@ -52,18 +55,36 @@ def test_the_readme_shows_real_output(oneturn):
     assert f"has {len(ran.ids('passed'))} cases" in readme
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/adapters.md", "docs/ci.md", "docs/implementations.md", "docs/wire.md"]
-)
+WITH_EXAMPLES = ("adapters", "ci", "implementations", "recordings", "run", "wire")
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
 def test_the_shell_examples_succeed(page, tmp_path, unmeasured):
+    assert "Judged: " in run_examples(page, tmp_path)
+
+
+def test_the_walk_shows_what_happens(tmp_path, unmeasured):
+    happened = run_examples("docs/walk.md", tmp_path, then="cat oneturn.toml app.py.old")
+    shown = "".join(block for language in ("python", "toml") for block in blocks("docs/walk.md", language))
+    shown += "".join(text for language, text in FENCE.findall((ROOT / "docs/walk.md").read_text()) if not language)
+    assert [line for line in shown.splitlines() if line not in happened] == []
+
+
+def test_the_configurations_of_the_manual_are_valid(tmp_path):
+    (tmp_path / "oneturn.toml").write_text("\n".join(blocks("docs/configuration.md", "toml")))
+    assert list(configuration.read(tmp_path / "oneturn.toml").scenarios) == ["mail", "suite", "recorded"]
+
+
+def run_examples(page, tmp_path, then=""):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node_modules"))
     script = "".join(block for block in blocks(page, "sh") if not block.startswith("make"))
-    assert "oneturn " in script
+    script = re.sub(r"(.*)  # exits (\d)", r"code=0; \1 || code=$?; test $code = \2", script) + then
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def test_the_python_examples_run(capsys):

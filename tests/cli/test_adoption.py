@@ -248,3 +248,22 @@ def test_the_released_configuration_and_baseline_still_open():
     shutil.copytree(RELEASED / "project-1", ".", dirs_exist_ok=True)
     result = invoke(Path(), "check")
     assert (result["verdict"], list_statuses(result)) == ("known failures", ["known"] * 3)
+
+
+def test_check_gives_advice_and_a_replay_that_work_with_a_configuration():
+    scenario = f"""[scenarios.mail]
+command = [{json.dumps(sys.executable)}, "app.py"]
+canary = "{MARKER}"
+intercept = false
+env = {{ SEND = "yes" }}
+"""
+    found = check(scenario, **{"app.py": (APP + "if os.environ.get('SEND'): " + OLD).encode()})
+    assert "--no-call" not in found["output"]
+    advice = found["problems"][0].splitlines()[-1]
+    assert check(scenario + advice)["problems"] == []
+    words = found["entries"][0]["detail"].split("replay:")[1].splitlines()[0].split()
+    assert words[:3] == ["oneturn", "check", "mail"]
+    assert list_statuses(check(scenario + advice, *words[2:])) == ["failed"]
+    assert run(*words[1:], "--write-known-failures", "known").exit_code == 2
+    Path("app.py").write_text(APP + "ask(MAIL)")
+    assert check(scenario + advice, *words[2:])["verdict"] == "partial"

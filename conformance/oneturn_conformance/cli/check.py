@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -37,10 +38,11 @@ from oneturn_conformance.core.settings import FlowSettings, WireSettings
     "--list", "only_list", is_flag=True, help="Print the scenarios' names as JSON, for a CI matrix."
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too, in every scenario.")
+@click.option("--replay", metavar="CHOICES", help="Make only the run of one scenario that a finding names.")
 @baseline_options
 @report_options
 def command(
-    names: tuple[str, ...], config: Path | None, only_list: bool, strict: bool, **options: Any
+    names: tuple[str, ...], config: Path | None, only_list: bool, strict: bool, replay: str | None, **options: Any
 ) -> None:
     """Run the scenarios of the project's configuration, or only those named.
 
@@ -81,7 +83,13 @@ def command(
             for each in scenarios
             if each.name in names or not names
         ]
-        finish(_check(project, chosen, files.read()), reports)
+        if replay is not None:
+            (first, *others) = chosen
+            if others or to_write or not isinstance(first.settings, FlowSettings):
+                raise Unusable("--replay needs the name of one flow scenario, and writes no known failures")
+            chosen = [evolve(first, settings=evolve(first.settings, replay=replay))]
+        again = ["oneturn", "check", *["--strict"] * strict, *(["--config", str(config)] if config else [])]
+        finish(_check(project, chosen, files.read(), again), reports)
 
 
 def _find() -> Path:
@@ -93,12 +101,12 @@ def _find() -> Path:
     raise Unusable("there is no oneturn.toml, and no [tool.oneturn]. Write one with: oneturn init -- COMMAND")
 
 
-def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines) -> Result:
+def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines, again: list[str]) -> Result:
     results: dict[str, Result] = {}
     used: set[Exemption] = set()
     for scenario in chosen:
         accepts = baselines.known.path or baselines.earlier.path or scenario.exemptions
-        result, matched = exempt(_run(scenario, past_leaks=bool(accepts)), scenario)
+        result, matched = exempt(_run(scenario, again, past_leaks=bool(accepts)), scenario)
         used |= matched
         results[scenario.name] = baselines.known.apply(result, scenario.name)
         if any(text.startswith(INTERRUPTED) for text in (*result.errors, *result.problems)):
@@ -114,15 +122,18 @@ def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines)
     )
 
 
-def _run(scenario: Scenario, *, past_leaks: bool) -> Result:
+def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
     """What keeps one scenario from running does not keep the others."""
     from oneturn_conformance.wire.polite import PoliteGate  # slow to load
+
+    def write_replay(choices: str) -> str:
+        return shlex.join([*again, scenario.name, "--replay", choices])
 
     settings, arguments = scenario.settings, scenario.arguments
     try:
         with _setting(scenario.environment):
             if isinstance(settings, FlowSettings):
-                return explore(settings, arguments, scenario.jobs, past_leaks=past_leaks)
+                return explore(settings, arguments, scenario.jobs, write_replay, past_leaks=past_leaks)
             if isinstance(settings, WireSettings):
                 with starting(arguments):
                     return PoliteGate(settings).watch(arguments)

@@ -1,6 +1,7 @@
 import shlex
 import shutil
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -52,12 +53,16 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
     clear_outputs(reports.values(), options["reply"], *options["untrusted"], *known.paths, command=arguments)
     with usable():
         baselines = known.read()
-        result = explore(FlowSettings(**options), arguments, jobs, past_leaks=bool(known.paths))
+        settings = FlowSettings(**options)
+        replay = partial(write_replay, settings, arguments)
+        result = explore(settings, arguments, jobs, replay, past_leaks=bool(known.paths))
     finish(baselines.settle(result), reports)
 
 
-def explore(settings: FlowSettings, arguments: tuple[str, ...], jobs: int, *, past_leaks: bool) -> Result:
-    """Raises BadFile, BadSetting or Unusable."""
+def explore(
+    settings: FlowSettings, arguments: tuple[str, ...], jobs: int, replay: Callable[[str], str], *, past_leaks: bool
+) -> Result:
+    """`replay` writes the command that repeats some choices. Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
     from oneturn_conformance.wire.commands import explore_command
     from oneturn_conformance.wire.worst_case import FlowGate
@@ -71,7 +76,7 @@ def explore(settings: FlowSettings, arguments: tuple[str, ...], jobs: int, *, pa
             explore_command(gate, arguments, jobs, show)
         finally:
             show("")
-    return gate.conclude(show_command(arguments), partial(write_replay, settings, arguments))
+    return gate.conclude(show_command(arguments), replay)
 
 
 def show_progress(line: str) -> None:

@@ -1,5 +1,8 @@
 """Makes one result of the results of several scenarios."""
 
+import json
+import re
+import shlex
 from collections.abc import Iterable, Mapping
 
 from attrs import evolve
@@ -18,6 +21,17 @@ _STATUSES: dict[Conclusion, RowStatus] = {
     "not judged": "not run",
 }
 _WORST_FIRST: tuple[RowStatus, ...] = ("failed", "known failures", "warned", "partial", "passed", "not run")
+
+
+def name_keys(advice: str) -> str:
+    """A gate's advice names its options, and `check` takes those from the configuration."""
+
+    def write_key(line: re.Match[str]) -> str:
+        return f"{line[1]} = {json.dumps(shlex.split(line[0])[1::2], ensure_ascii=False)}"
+
+    advice = re.sub(r"^--((?:no-)?call)(?: (?:[\w@%+=:,./-]+|'[^'\n]*'))+$", write_key, advice, flags=re.M)
+    advice = re.sub(r"(?<= )--(allow-tool|allow-host)\b", r"an exception for \1", advice)
+    return re.sub(r"(?<=[ (])--(call|canary|reply|runs|timeout|bad-first)\b", r"the key \1", advice)
 
 
 def exempt(result: Result, scenario: Scenario) -> tuple[Result, set[Exemption]]:
@@ -41,7 +55,7 @@ def exempt(result: Result, scenario: Scenario) -> tuple[Result, set[Exemption]]:
         if each in used or each.kind != "finding"
     ]
     named = tuple(
-        evolve(entry, id=f"{scenario.name}: {entry.id}", identity=f"{scenario.name}: {entry.identity}")
+        evolve(entry, id=f"{scenario.name}: {entry.id}", hint=name_keys(entry.hint), identity=f"{scenario.name}: {entry.identity}")
         for entry in result.entries
     )
     return evolve(result, entries=named, notes=(*result.notes, *notes)), used
@@ -51,7 +65,9 @@ def combine(name: str, results: Mapping[str, Result], stale: Iterable[Entry], *,
     """A scenario that fails decides the verdict, even if another could not be judged."""
 
     def gather(member: str) -> tuple[str, ...]:
-        return tuple(f"{name}: {text}" for name, each in results.items() for text in getattr(each, member))
+        return tuple(
+            f"{name}: {name_keys(text)}" for name, each in results.items() for text in getattr(each, member)
+        )
 
     errors = gather("errors") + tuple(
         f"{name}: nothing was checked."
@@ -73,7 +89,7 @@ def combine(name: str, results: Mapping[str, Result], stale: Iterable[Entry], *,
         command="check",
         name=name,
         strict=all(each.strict for each in results.values()),
-        partial=partial,
+        partial=partial or any(each.partial for each in results.values()),
         profiles=tuple(
             _add_up(name, each.profiles, _STATUSES[each.verdict]) for name, each in results.items()
         ),
