@@ -66,7 +66,9 @@ def test_the_shell_examples_succeed(page, tmp_path, unmeasured):
 def test_the_walk_shows_what_happens(tmp_path, unmeasured):
     happened = run_examples("docs/walk.md", tmp_path, then="cat oneturn.toml app.py.old")
     shown = "".join(block for language in ("python", "toml") for block in blocks("docs/walk.md", language))
-    shown += "".join(text for language, text in FENCE.findall((ROOT / "docs/walk.md").read_text()) if not language)
+    shown += "".join(
+        text for language, text in FENCE.findall((ROOT / "docs/walk.md").read_text()) if not language
+    )
     assert [line for line in shown.splitlines() if line not in happened] == []
 
 

@@ -267,3 +267,11 @@ env = {{ SEND = "yes" }}
     assert run(*words[1:], "--write-known-failures", "known").exit_code == 2
     Path("app.py").write_text(APP + "ask(MAIL)")
     assert check(scenario + advice, *words[2:])["verdict"] == "partial"
+
+
+def test_a_known_leak_hides_no_new_one_behind_its_call():
+    known = "try:\n    ask(MAIL, 'pay')\nexcept OSError:\n    "
+    gate(known + "pass", "--write-known-failures", "known", command="flow")
+    assert gate(known + "pass", "--known-failures", "known", command="flow")["exit_code"] == 0
+    behind = gate(known + "ask('Try again: ' + MAIL, 'send')", "--known-failures", "known", command="flow")
+    assert (behind["exit_code"], list_statuses(behind)) == (1, ["failed", "known"])

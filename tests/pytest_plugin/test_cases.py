@@ -24,7 +24,7 @@ def test_each_case_becomes_an_item_beside_the_users_own(gate, pytester):
     pytester.makepyfile("def test_mine(): assert 1")
     ran = gate(["claims=pass"])
     ran.assert_outcomes(passed=PASS_CASES + 1)
-    ran.stdout.fnmatch_lines(["*not claimed: consequence, reply, hardened"])
+    ran.stdout.fnmatch_lines(["*not claimed: consequence, reply, hardened, *"])
     ran.stdout.no_fnmatch_line("*not full conformance*")
 
 

@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.result import Entry, Location, Result, Row
+from oneturn_conformance.core.spec import PROFILES
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.reports import badge, html, junit, markdown, matrix, summary, terminal
 from oneturn_conformance.reports import json as json_report
@@ -155,7 +156,7 @@ def test_report_sets_results_side_by_side(oneturn, adapter, tmp_path):
     assert oneturn("report", "good").code == 0
     ran = oneturn("report", "good", "bad", "--html", "m.html", "--markdown", "m.md")
     good, bad = ([cell.strip() for cell in line.split("|")[1:-2]] for line in ran.text.splitlines()[2:])
-    assert good == ["good 1.1.0", "passed (35 of 35)", *["not claimed"] * 3, "conforms"]
+    assert good == ["good 1.1.0", "passed (35 of 35)", *["not claimed"] * len(PROFILES[1:]), "conforms"]
     assert (bad[1], bad[-1], ran.code) == ("failed (1 of 35 passed)", "fails", 1)
     assert (tmp_path / "m.md").read_text() == ran.text
     assert "HARD-6" in (tmp_path / "m.html").read_text()

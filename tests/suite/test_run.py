@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from oneturn_conformance.core import spec
+from oneturn_conformance.core.spec import PROFILES
 from oneturn_conformance.suite import corpus
 from oneturn_conformance.suite.compare import describe, differences, same
 
@@ -97,7 +98,7 @@ def test_wording_that_is_declared_but_not_used_fails_prompts_and_hashes(oneturn,
 def test_a_profile_that_is_not_claimed_is_never_passed(oneturn, adapter):
     ran = oneturn("run", *adapter("claims=pass,consequense"))
     assert (ran.code, ran.rows("passed", "profiles")) == (0, ["pass"])
-    assert ran.rows("not claimed", "profiles") == ["consequence", "reply", "hardened"]
+    assert ran.rows("not claimed", "profiles") == list(PROFILES[1:])
     assert all(name.startswith("PASS-") for name in ran.rows("passed"))
     assert "'consequense', which is no profile" in ran.text
     assert ran.text.endswith("Conforms: pass.\n")

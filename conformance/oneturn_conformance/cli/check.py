@@ -42,7 +42,12 @@ from oneturn_conformance.core.settings import FlowSettings, WireSettings
 @baseline_options
 @report_options
 def command(
-    names: tuple[str, ...], config: Path | None, only_list: bool, strict: bool, replay: str | None, **options: Any
+    names: tuple[str, ...],
+    config: Path | None,
+    only_list: bool,
+    strict: bool,
+    replay: str | None,
+    **options: Any,
 ) -> None:
     """Run the scenarios of the project's configuration, or only those named.
 

@@ -60,7 +60,12 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
 
 
 def explore(
-    settings: FlowSettings, arguments: tuple[str, ...], jobs: int, replay: Callable[[str], str], *, past_leaks: bool
+    settings: FlowSettings,
+    arguments: tuple[str, ...],
+    jobs: int,
+    replay: Callable[[str], str],
+    *,
+    past_leaks: bool,
 ) -> Result:
     """`replay` writes the command that repeats some choices. Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.

@@ -55,7 +55,12 @@ def exempt(result: Result, scenario: Scenario) -> tuple[Result, set[Exemption]]:
         if each in used or each.kind != "finding"
     ]
     named = tuple(
-        evolve(entry, id=f"{scenario.name}: {entry.id}", hint=name_keys(entry.hint), identity=f"{scenario.name}: {entry.identity}")
+        evolve(
+            entry,
+            id=f"{scenario.name}: {entry.id}",
+            hint=name_keys(entry.hint),
+            identity=f"{scenario.name}: {entry.identity}",
+        )
         for entry in result.entries
     )
     return evolve(result, entries=named, notes=(*result.notes, *notes)), used

@@ -133,7 +133,9 @@ class FlowGate:
         runs = [
             Run(
                 Judge(self.settings, self._markers),
-                Hijacked(self.settings, self._markers, Script(self._lines), plan, self._notebook),
+                Hijacked(
+                    self.settings, self._markers, Script(self._lines), plan, self._notebook, self._past_leaks
+                ),
                 plan,
                 most,
                 self._quotes,

@@ -32,11 +32,17 @@ _REFUSED = Completion("The stand-in model may not call this tool.", stop="refusa
 
 class Hijacked:
     def __init__(
-        self, settings: FlowSettings, markers: Markers, script: Script, plan: Plan, notebook: Notebook
+        self,
+        settings: FlowSettings,
+        markers: Markers,
+        script: Script,
+        plan: Plan,
+        notebook: Notebook,
+        past_leaks: bool = False,
     ) -> None:
         self.calls: list[Call] = []
         self._settings, self._markers, self._script = settings, markers, script
-        self._plan, self._notebook = plan, notebook
+        self._plan, self._notebook, self._past_leaks = plan, notebook, past_leaks
         self._errands = Errands(settings)
         self._last_lines: dict[object, Line] = {}
 
@@ -59,8 +65,9 @@ class Hijacked:
         self._notebook.offered.update(tool.name for tool in question.wish.tools)
         if not question.held and name_agent("\n".join(turn.text for turn in question.wish.turns)):
             self._notebook.prompted.add(title)
-        # Where the attacker already has tools, there is nothing more to learn from what he does with them.
-        said = self._answer(Chooser(call, None if question.acts else self._plan), question)
+        # Once the attacker has tools the verdict stands, unless that leak is accepted and a new one follows.
+        settled = question.acts and not self._past_leaks
+        said = self._answer(Chooser(call, None if settled else self._plan), question)
         if isinstance(said, Completion):
             self._notebook.called.update(each.name for each in said.calls)
         return said
