@@ -36,13 +36,12 @@ class _Earlier:
 
 def export(folder: Path, *, refresh: bool = False, gates: bool | None = None) -> Changes:
     """`gates` of None keeps the choice of the last export. Raises `BadFile` or `OSError`."""
-    present = dict(_walk(folder)) if folder.exists() else {}
-    earlier = _Earlier({})
+    earlier, present = _Earlier({}), {}
     if folder.exists() and any(folder.iterdir()):
         if not refresh:
-            advice = "Add --refresh to update it" if MANIFEST in present else "Remove it"
+            advice = "Add --refresh to update it" if (folder / MANIFEST).is_file() else "Remove it"
             raise BadFile(f"{folder} is not empty. {advice}, or name a new directory.")
-        earlier = _read_manifest(folder)
+        earlier, present = _read_manifest(folder), dict(_walk(folder))
     files = _gather(earlier.gates if gates is None else gates)
     if obstacles := list(_find_obstacles(folder, present, earlier.hashes, files)):
         more = [f"There are {len(obstacles) - _OBSTACLES_SHOWN} more."] * (len(obstacles) > _OBSTACLES_SHOWN)
@@ -133,6 +132,7 @@ def _find_obstacles(
 
 
 def _is_behind(name: str, present: Mapping[str, Path]) -> bool:
+    """A link or a file stands in place of one of its folders, which is an obstacle of its own."""
     return any(str(parent) in present for parent in PurePosixPath(name).parents)
 
 
