@@ -182,6 +182,9 @@ def test_json_that_nests_too_deeply_is_refused(tmp_path, start):
 
 def test_a_fragment_is_no_part_of_a_path_and_a_service_beside_a_local_model_is_no_model(tmp_path):
     sent = {"11434/v1/chat/completions#stream": chat(), "8081/mcp": {"method": "initialize"}}
-    requests = [{"method": "POST", "uri": f"http://localhost:{end}", "body": json.dumps(body)} for end, body in sent.items()]
+    requests = [
+        {"method": "POST", "uri": f"http://localhost:{end}", "body": json.dumps(body)}
+        for end, body in sent.items()
+    ]
     result = lint(tmp_path, json.dumps({"interactions": [{"request": each} for each in requests]}))
     assert (result["exit_code"], "skipped: localhost:8081." in result["output"]) == (0, True)

@@ -7,68 +7,70 @@ No input depends on what the specification leaves open. None depends on a SHOULD
 """
 
 import json
+from collections.abc import Callable
 
 from hypothesis import strategies as st
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.strategies.answers import answers, replies, timeouts
-from oneturn_conformance.strategies.prompts import checkpoints, lessons, passes, pending_lists
-from oneturn_conformance.strategies.schemas import narrowings, schemas
-from oneturn_conformance.strategies.texts import clips, id_pools, texts
-from oneturn_conformance.strategies.wrappers import raw_predictions, raw_texts
+from oneturn_conformance.strategies.answers import answer, answers, parsing, reply, timeout
+from oneturn_conformance.strategies.dice import Dice, as_strategy
+from oneturn_conformance.strategies.prompts import (
+    LAYOUTS,
+    asking,
+    checkpoint,
+    ids_of,
+    lessons,
+    pending_list,
+    pending_lists,
+)
+from oneturn_conformance.strategies.schemas import narrowing, schema, schemas
+from oneturn_conformance.strategies.texts import clip, id_pool, id_pools, texts
+from oneturn_conformance.strategies.wrappers import raw_prediction, raw_text, raw_texts
 
 __all__ = ["answers", "id_pools", "inputs", "lessons", "pending_lists", "raw_texts", "schemas", "texts"]
 
 # Some implementations hand the prompt to a program as one argument, and Linux allows 128 KiB.
 _CALL_BYTES = 100_000
+Generator = Callable[[Dice], Json]
 
 
 def inputs(op: str, *, strict: bool = False, hardened: bool = False) -> st.SearchStrategy[Json]:
     """Inputs for one operation. `hardened` sets that flag, and aims the texts at the prompt's structure."""
-    layouts, flag = st.sampled_from(["shortlist", "whole"]), {"hardened": True} if hardened else {}
-    flagged: dict[str, st.SearchStrategy[Json]] = {
-        "judge.section": st.fixed_dictionaries(
-            {"pending": id_pools().flatmap(lambda ids: pending_lists(ids, hardened))}
-        ),
-        "prompt.build": checkpoints(hardened),
-        "template.hash": st.fixed_dictionaries({"layout": layouts, "graded": st.booleans()}),
-        "predict.run": _predictions(strict, hardened),
+    return as_strategy(generator(op, strict=strict, hardened=hardened))()
+
+
+def generator(op: str, *, strict: bool, hardened: bool) -> Generator:
+    flagged: dict[str, Generator] = {
+        "judge.section": lambda dice: {"pending": pending_list(dice, id_pool(dice), hardened)},
+        "prompt.build": lambda dice: checkpoint(dice, hardened),
+        "template.hash": lambda dice: {"layout": dice.pick(LAYOUTS), "graded": dice.one_in(2)},
+        "predict.run": lambda dice: _prediction(dice, strict, hardened),
     }
     if op in flagged:
-        return flagged[op].map(lambda input: input | flag)
-    plain: dict[str, st.SearchStrategy[Json]] = {
-        "pass.ask": passes(),
-        "text.clip": clips(),
-        "answer.schema": st.fixed_dictionaries({"judging": st.booleans(), "graded": st.booleans()}),
-        "answer.parse": _parses(strict),
-        "timeout.read": st.fixed_dictionaries({"value": timeouts(strict)}),
-        "reply.read": replies(),
-        "handoff.narrow": narrowings(),
-        "handoff.places": st.fixed_dictionaries({"schema": schemas()}),
-        "reply.unwrap": st.fixed_dictionaries({"text": raw_texts()}),
-        "predict.reply": raw_predictions(),
+        return lambda dice: flagged[op](dice) | ({"hardened": True} if hardened else {})
+    plain: dict[str, Generator] = {
+        "pass.ask": asking,
+        "text.clip": clip,
+        "answer.schema": lambda dice: {"judging": dice.one_in(2), "graded": dice.one_in(2)},
+        "answer.parse": lambda dice: parsing(dice, strict),
+        "timeout.read": lambda dice: {"value": timeout(dice, strict)},
+        "reply.read": reply,
+        "handoff.narrow": narrowing,
+        "handoff.places": lambda dice: {"schema": schema(dice)},
+        "reply.unwrap": lambda dice: {"text": raw_text(dice)},
+        "predict.reply": raw_prediction,
     }
     if hardened or op not in plain:
         raise ValueError(f"there is no {'hardened ' * hardened}operation {op!r}")
     return plain[op]
 
 
-@st.composite
-def _parses(draw: st.DrawFn, strict: bool) -> Json:
-    ids = draw(id_pools())
-    some = st.just(ids) | st.lists(st.sampled_from(ids), max_size=6)
-    return {"answer": draw(answers(ids, strict=strict)), "lessons": draw(some), "pending": draw(some)}
-
-
-@st.composite
-def _predictions(draw: st.DrawFn, strict: bool, hardened: bool) -> Json:
-    given = draw(
-        checkpoints(hardened).filter(
-            lambda it: len(json.dumps(it, ensure_ascii=False).encode()) < _CALL_BYTES
-        )
-    )
-    ids = [lesson["id"] for lesson in given["lessons"]] + [item["lesson"]["id"] for item in given["pending"]]
+def _prediction(dice: Dice, strict: bool, hardened: bool) -> Json:
+    given = checkpoint(dice, hardened)
+    while len(json.dumps(given, ensure_ascii=False).encode()) >= _CALL_BYTES:
+        given = checkpoint(dice, hardened)
+    if dice.one_in(8):
+        return given | {"reply": None}
     # Sixteenths print and parse exactly in every language.
-    cost = st.none() | st.integers(0, 10**6).map(lambda count: count / 16)
-    reply = st.fixed_dictionaries({"answer": answers([*ids, "a"], strict=strict), "cost": cost})
-    return given | {"reply": draw(reply) if draw(st.integers(0, 7)) < 7 else None}
+    cost = dice.below(10**9) / 16 if dice.one_in(2) else None
+    return given | {"reply": {"answer": answer(dice, ids_of(given), strict=strict), "cost": cost}}

@@ -1,18 +1,21 @@
 """Schemas for `handoff`, and answers that nearly fit them and carry a stranger's text wherever they can."""
 
 import json
-from random import Random
-
-from hypothesis import strategies as st
+from collections.abc import Callable
+from copy import deepcopy
 
 from oneturn_conformance.core.spec import Json
+from oneturn_conformance.strategies.dice import Dice, as_strategy
+from oneturn_conformance.strategies.spelling import near_name, repeat_key, spoil
+from oneturn_conformance.strategies.texts import TWINS
 
 STRANGER = "STRANGER"  # stands in no generated schema
-_NAMES = ["a", "b", "c", "A", "", "a/b", "~1", "7", "é", "😀", "\uff21", "__proto__", "constructor", "type"]
-_NUMBERS = [0, 1, -1, 2, 3, 0.5, 2.5, 10]
-_CHOICES = ["a", "b", "A", "", "é", "1", 0, 1, 2.5, True, False, None, [1], [True], {"a": 1, "b": "a"}]
+_NAMES = ["", "a/b", "~1", "type", "is_a", *(text for group in TWINS for text in group)]
+_NUMBERS = [0, 1, -1, 2, 3, 0.5, 2.5, 10, 0.1, 2**24 + 1, 2**32 + 1]
+_CHOICES = ["a", "1", 0, 1, 2.5, True, False, None, [1], [True], [], {}, {"a": 1, "b": "a"}]
 _BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
-_TARGETS = ["#", "#/$defs/a", "#/$defs/a", "#/$defs/b~1c", "#/$defs/b~1c", "#/properties/a", "#/$defs/none"]
+_TARGETS = ["#/$defs/a", "#/$defs/a", "#/$defs/b~1c", "#/$defs/b~1c", "#", "#/properties/a", "#/$defs/none"]
+_SIMPLE: list[Json] = [{"type": "boolean"}, {"type": "null"}, {"type": ["boolean", "null"]}, False]
 _OPEN: list[Json] = [
     *({"type": "string"}, {"type": "string", "pattern": "^a$"}, {"type": ["string", "null"]}, {}, True),
     *({"type": "array"}, {"type": "object", "additionalProperties": {"type": "boolean"}}, {"not": {}}),
@@ -21,83 +24,97 @@ _ODDITIES: list[Json] = [
     *({"description": "a"}, {"default": "b"}, {"multipleOf": 7}, {"uniqueItems": True}, {"type": "object"}),
     *({"maximum": 2}, {"exclusiveMinimum": True}, {"required": True}, {"enum": "a"}, {"const": "a"}),
     *({"additionalProperties": True}, {"properties": []}, {"$ref": "other.json"}, {"items": False}),
+    *({"properties": {}}, {"Type": "string"}, {"ENUM": []}, {"Maximum": -5}, {"max_items": 0}),
 ]
 _HOSTILE: list[Json] = [STRANGER, [STRANGER], {STRANGER: STRANGER}, "a" + STRANGER, "true", "1", "A", " a"]
 _HOSTILE += [None, True, 0, 1.0, [], {}, 2**53 - 1, 2**53, -(2**53), 1e300]
+Maker = Callable[[], Json]
 
 
-def _unions(branches: st.SearchStrategy[Json]) -> st.SearchStrategy[Json]:
-    keywords = st.sampled_from(["anyOf", "anyOf", "oneOf", "oneOf", "allOf"])
-    return st.builds(
-        lambda keyword, each: {keyword: each}, keywords, st.lists(branches, min_size=1, max_size=3)
-    )
+def _name(dice: Dice) -> str:
+    return dice.mostly("abc", _NAMES, 3)
 
 
-def _objects(places: st.SearchStrategy[Json]) -> st.SearchStrategy[Json]:
-    names = st.sampled_from(_NAMES[:3] * 6 + _NAMES)
-    return st.fixed_dictionaries(
-        {"type": st.just("object"), "properties": st.dictionaries(names, places, min_size=1, max_size=4)},
-        optional={"required": st.lists(names, max_size=3, unique=True)},
-    )
+def _union(dice: Dice, branch: Maker) -> Json:
+    return {dice.pick(["anyOf", "anyOf", "oneOf", "oneOf", "allOf"]): [branch(), *dice.some(branch, 1, 11)]}
 
 
-def _arrays(places: st.SearchStrategy[Json]) -> st.SearchStrategy[Json]:
-    kind, leading = st.sampled_from(["array", ["array", "null"]]), st.lists(places, max_size=2)
-    lengths = {"minItems": st.integers(0, 2), "maxItems": st.integers(0, 3)}
-    return st.one_of(
-        st.fixed_dictionaries({"type": kind, "items": places}, optional=lengths),
-        st.fixed_dictionaries({"type": kind, "prefixItems": leading}, optional=lengths | {"items": places}),
-        st.fixed_dictionaries(
-            {"type": kind, "items": leading}, optional=lengths | {"additionalItems": places}
-        ),
-    )
+def _object(dice: Dice, depth: int) -> Json:
+    def member() -> tuple[str, Json]:
+        return _name(dice), _place(dice, depth)
+
+    node = {"type": "object", "properties": (members := dict([member(), *dice.some(member, 1, 4)]))}
+    names = dice.some(lambda: dice.mostly(list(members), _NAMES), 1, 3)
+    return node | ({"required": list(dict.fromkeys(names))} if names else {})
 
 
-def _places(depth: int) -> st.SearchStrategy[Json]:
-    numbers = st.builds(
-        lambda kind, bounds: {"type": kind} | bounds,
-        st.sampled_from(["integer", "number", ["integer", "boolean"]]),
-        st.dictionaries(st.sampled_from(_BOUNDS), st.sampled_from(_NUMBERS), max_size=2),
-    )
-    kinds = [
-        st.sampled_from([{"type": "boolean"}, {"type": "null"}, {"type": ["boolean", "null"]}, False]),
-        st.fixed_dictionaries({"enum": st.lists(st.sampled_from(_CHOICES), min_size=1, max_size=3)}),
-        numbers,
-        st.sampled_from(_OPEN),
-        st.fixed_dictionaries({"const": st.sampled_from(_CHOICES)}),
-        st.fixed_dictionaries({"$ref": st.sampled_from(_TARGETS)}),
+def _array(dice: Dice, depth: int) -> Json:
+    node: Json = {"type": dice.pick(["array", ["array", "null"]])}
+    leading, rest = dice.pick([("", "items"), ("prefixItems", "items"), ("items", "additionalItems")])
+    if leading:
+        node[leading] = dice.some(lambda: _place(dice, depth), 1, 2)
+    if not leading or dice.one_in(2):
+        node[rest] = _place(dice, depth)
+    return node | {
+        key: dice.mostly(range(4), [1.5, -1]) for key in ("minItems", "maxItems") if dice.one_in(3)
+    }
+
+
+def _choice(dice: Dice) -> Json:
+    values = dice.pick(TWINS) if dice.one_in(2) else _CHOICES
+    if dice.one_in(3):
+        return {"const": dice.pick(values)}
+    return {"enum": [dice.pick(values), *dice.some(lambda: dice.pick(values), 2, 11)]}
+
+
+def _number(dice: Dice) -> Json:
+    bounds = dice.some(lambda: (dice.pick(_BOUNDS), dice.pick(_NUMBERS)), 1, 2)
+    return {"type": dice.pick(["integer", "number", ["integer", "boolean"]]), **dict(bounds)}
+
+
+def _place(dice: Dice, depth: int) -> Json:
+    kinds: list[Maker] = [
+        lambda: dice.pick(_SIMPLE),
+        lambda: _choice(dice),
+        lambda: _choice(dice),
+        lambda: _number(dice),
+        lambda: dice.pick(_OPEN),
+        lambda: {"$ref": dice.pick(_TARGETS)},
+        lambda: _object(dice, depth - 1),
+        lambda: _array(dice, depth - 1),
+        lambda: _union(dice, lambda: _place(dice, depth - 1)),
+        lambda: _union(dice, lambda: _object(dice, 0)),
     ]
-    if depth:
-        inner = _places(depth - 1)
-        kinds += [_objects(inner), _arrays(inner), _unions(inner), _unions(_objects(inner))]
-    oddities: st.SearchStrategy[Json] = st.sampled_from([{}] * 8 * len(_ODDITIES) + _ODDITIES)
-    return st.builds(
-        lambda node, odd: node | odd if isinstance(node, dict) else node, st.one_of(kinds), oddities
-    )
+    node = dice.pick(kinds if depth else kinds[:6])()
+    if not isinstance(node, dict) or not node or not dice.one_in(8):
+        return node
+    if dice.one_in(3):
+        renamed = dice.pick(list(node))
+        return {near_name(dice, key) if key == renamed else key: value for key, value in node.items()}
+    return node | dice.pick(_ODDITIES)
 
 
-_PLACES = _places(2)
-_ROOTS = [_objects(_PLACES)] * 8 + [
-    _unions(_objects(_places(1))),
-    _PLACES.map(lambda it: it if isinstance(it, dict) else {}),
-]
-_DEFINITIONS = st.fixed_dictionaries({"a": _objects(_places(1)), "b/c": _places(1)})
-
-
-@st.composite
-def schemas(draw: st.DrawFn) -> Json:
+def schema(dice: Dice) -> Json:
     """Most are usable. References may form cycles, or lead nowhere."""
-    root = draw(draw(st.sampled_from(_ROOTS)))
-    return root | {"$defs": draw(_DEFINITIONS)} if '"#/$defs' in json.dumps(root) else root
+    match dice.below(10):
+        case 8:
+            root = _union(dice, lambda: _object(dice, 1))
+        case 9:
+            root = node if isinstance(node := _place(dice, 2), dict) else {}
+        case _:
+            root = _object(dice, 2)
+    if '"#/$defs' in json.dumps(root):
+        root = root | {"$defs": {"a": _object(dice, 1), "b/c": _place(dice, 1)}}
+    return deepcopy(root)  # or a caller that changes it would change the tables above
 
 
-def _value(node: Json, root: Json, random: Random, fuel: int) -> Json:
+def _value(dice: Dice, node: Json, root: Json, fuel: int) -> Json:
     """A guess at what fits. It shares no code with the reference, whose mistakes it would otherwise avoid."""
-    if not isinstance(node, dict) or not fuel or random.random() < 0.04:
-        return random.choice(_HOSTILE)
+    if not isinstance(node, dict) or not fuel or dice.one_in(25):
+        return dice.pick(_HOSTILE)
 
     def inner(place: Json) -> Json:
-        return _value(place, root, random, fuel - 1)
+        return _value(dice, place, root, fuel - 1)
 
     if "$ref" in node:
         target = root
@@ -105,29 +122,37 @@ def _value(node: Json, root: Json, random: Random, fuel: int) -> Json:
             target = target.get(key.replace("~1", "/")) if isinstance(target, dict) else None
         return inner(target)
     if branches := node.get("anyOf") or node.get("oneOf") or node.get("allOf"):
-        return inner(random.choice(branches))
+        return inner(dice.pick(branches))
     if "const" in node or "enum" in node:
-        return node["const"] if "const" in node else random.choice(node["enum"])
-    kind = random.choice(node["type"]) if isinstance(node.get("type"), list) else node.get("type")
+        chosen = node["const"] if "const" in node else dice.pick(node["enum"])
+        return dice.mostly([chosen], next((group for group in TWINS if chosen in group), _CHOICES), 8)
+    kind = dice.pick(node["type"]) if isinstance(node.get("type"), list) else node.get("type")
     if kind == "object":
-        members = {name: inner(place) for name, place in dict(node.get("properties", {})).items()}
-        members = {name: value for name, value in members.items() if random.random() < 0.93}
-        undeclared: list[Json] = [{}, {STRANGER: STRANGER}, {"a": True, "b": 1}]
-        return random.choice(undeclared) | members
+        members: Json = dice.pick([{}, {STRANGER: STRANGER}, {"a": True, "b": 1}])
+        for name, place in dict(node.get("properties", {})).items():
+            flaw = dice.below(16)
+            names = {13: [], 14: [near_name(dice, name)], 15: [name, near_name(dice, name)]}.get(flaw, [name])
+            members |= {each: inner(place) for each in names}
+        return members
     if kind == "array":
         older = isinstance(node.get("items"), list)
         leading = node["items"] if older else node.get("prefixItems", [])
-        places = leading + [node.get("additionalItems" if older else "items")] * random.randint(0, 2)
-        return [inner(place) for place in places]
-    values: dict[str, list[Json]] = {"boolean": [True, False], "null": [None], "number": _NUMBERS}
-    return random.choice((values | {"integer": [0, 1, 2, 3.0, -1]}).get(kind or "", _HOSTILE[:4]))
+        rest = node.get("additionalItems" if older else "items")
+        return [*map(inner, leading), *dice.some(lambda: inner(rest), 1, 3)]
+    values: dict[str, list[Json]] = {"boolean": [False, True], "null": [None], "number": _NUMBERS}
+    return dice.pick((values | {"integer": [0, 1, 2, 3.0, -1, 2**32 + 1]}).get(kind or "", _HOSTILE[:4]))
 
 
-@st.composite
-def narrowings(draw: st.DrawFn) -> Json:
+def narrowing(dice: Dice) -> Json:
     """The input of `handoff.narrow`."""
-    schema, random = draw(schemas()), draw(st.randoms(use_true_random=True))
-    text = json.dumps(_value(schema, schema, random, 8), ensure_ascii=draw(st.booleans()))
-    slips = [f"```json\n{text}\n```", text + text, text[:-1], "\ufeff" + text, f" {text}\n"]
-    slips += [text.replace("{", '{"a":0,"\\u0061":0,', 1), text.replace("true", "NaN")]
-    return {"schema": schema, "answer": draw(st.sampled_from([text] * 50 + slips))}
+    root = schema(dice)
+    written = json.dumps(_value(dice, root, root, 6), ensure_ascii=dice.one_in(2))
+    if written.startswith("{") and dice.one_in(8):
+        written = dice.pick([spoil, spoil, repeat_key])(dice, written)
+    return {
+        "schema": root,
+        "answer": dice.mostly([written], [f" {written}\n", f"```json\n{written}\n```"], 30),
+    }
+
+
+schemas = as_strategy(schema)

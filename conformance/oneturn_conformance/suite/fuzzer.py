@@ -10,14 +10,14 @@ from itertools import count
 from random import Random
 
 from attrs import define, evolve, field, frozen
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-from hypothesis.errors import Flaky, NoSuchExample
 
 from oneturn_conformance.core.result import Entry, Result, Row
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.strategies import inputs
+from oneturn_conformance.strategies import generator
+from oneturn_conformance.strategies.dice import Dice
+from oneturn_conformance.strategies.simplifying import simplify
 from oneturn_conformance.suite import drafting, history
 from oneturn_conformance.suite.checker import Checker
 from oneturn_conformance.suite.corpus import Case
@@ -27,8 +27,7 @@ from oneturn_conformance.suite.protocol import Adapter
 from oneturn_conformance.suite.runner import no_hello
 
 SHRINK_SECONDS = 15
-# Past ten inputs Hypothesis mostly varies those that it has, so many short searches see more than a long one.
-BATCH = 10
+BATCH = 10  # inputs in a row for one operation, so that state kept from one can meet the next
 LEAST_ROUNDS = 4  # however short the time, so that no operation goes untried
 # A process that has had this much is replaced, so that all it was sent can be kept and sent again.
 PROCESS_REQUESTS, PROCESS_BYTES = 10_000, 16 * 2**20
@@ -37,8 +36,8 @@ PROCESS_REQUESTS, PROCESS_BYTES = 10_000, 16 * 2**20
 TARGETS = [(name, *target) for name, profile in PROFILES.items() for target in profile.operations.items()]
 
 
-class _OutOfTime(BaseException):
-    """Not an Exception, which Hypothesis would take for one more failure to shrink."""
+class _OutOfTime(Exception):
+    pass
 
 
 @frozen
@@ -79,20 +78,15 @@ class _Search:
     ) -> None:
         profile, op, prefixes = target
         cited = drafting.candidates(*prefixes)
+        generate = generator(op, strict=strict, hardened=profile == "hardened")
 
         def differs(input: Json) -> bool:
             return self.differs(drafting.draft(op, input, profile, cited), round >= LEAST_ROUNDS)
 
-        phases = [Phase.generate, Phase.shrink]
-        quiet = settings(database=None, deadline=None, derandomize=False, verbosity=Verbosity.quiet)
-        chosen = settings(quiet, max_examples=BATCH, phases=phases, suppress_health_check=list(HealthCheck))
-        with suppress(NoSuchExample, Flaky):  # an adapter that is wrong only at times is still wrong
-            find(
-                inputs(op, strict=strict, hardened=profile == "hardened"),
-                differs,
-                settings=chosen,
-                random=random,
-            )
+        for _ in range(BATCH):
+            if differs(generate(dice := Dice(random))):
+                simplify(generate, dice, differs)
+                return
 
 
 def _size(case: Case) -> int:

@@ -51,9 +51,9 @@ func TestMutants(t *testing.T) {
 			continue
 		}
 		oneturn.Reached = map[string]bool{}
-		each := trial{c.ID, c.Op, c.expandedInput(t), expand(decode(t, c.Output)), nil, oneturn.Reached}
+		each := trial{c.ID, c.Op, encode(t, expand(decode(t, c.Input))), expand(decode(t, c.Output)), nil, oneturn.Reached}
 		for _, earlier := range c.Before {
-			each.before = append(each.before, trial{op: earlier.Op, input: earlier.expandedInput(t)})
+			each.before = append(each.before, trial{op: earlier.Op, input: encode(t, expand(decode(t, earlier.Input)))})
 		}
 		if !each.passes() {
 			t.Fatal(c.ID)

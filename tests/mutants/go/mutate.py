@@ -36,7 +36,9 @@ def build(mutants: dict[int, Mutant]) -> dict[int, Mutant]:
         shutil.copy(HERE / name, BUILD / "oneturn")
     while True:
         for path in FILES:
-            (BUILD / "oneturn" / path.name).write_text(switched(path, list(mutants.items())), encoding="utf-8")
+            (BUILD / "oneturn" / path.name).write_text(
+                switched(path, list(mutants.items())), encoding="utf-8"
+            )
         command = ["go", "test", "-c", "-vet=off", "-gcflags=./oneturn=-e -N -l", "-o", "mutants"]
         done = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
         if not done.returncode:
@@ -86,7 +88,9 @@ def complaints(survivors: dict[str, int], untried: set[str]) -> list[str]:
     listed = [name for group in groups for name in group["mutants"] if name not in untried]
     for group in groups:
         print(f"{len(survivors.keys() & group['mutants']):>7} survive: {group['name']}")
-    tested = [name for group in groups if group.get("go_test") for name in group["mutants"] if name in survivors]
+    tested = [
+        name for group in groups if group.get("go_test") for name in group["mutants"] if name in survivors
+    ]
     if fails_go_test(0):
         return ["go test fails on the unchanged code"]
     return [
@@ -108,7 +112,9 @@ def name_apart(mutants: list[Mutant]) -> list[str]:
 
 @click.command(help=__doc__)
 @click.option("--every", default=1, type=click.IntRange(1), help="Take only every Nth mutant.")
-@click.option("--corpus", default=ROOT / "conformance/corpus", type=click.Path(resolve_path=True, path_type=Path))
+@click.option(
+    "--corpus", default=ROOT / "conformance/corpus", type=click.Path(resolve_path=True, path_type=Path)
+)
 def main(every: int, corpus: Path) -> None:
     declared = [each for path in FILES for each in declarations(path)]
     made = [*(m for each in declared for m in by_operator(each)), *by_table(HERE / "mistakes.toml", declared)]

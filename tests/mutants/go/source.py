@@ -88,8 +88,13 @@ def switched(path: Path, mutants: Sequence[tuple[int, Mutant]]) -> str:
             added += [f"//line m{number}:1\n{_head(each, number)}{body}" for number, body in own]
         else:
             if each.node.type == "const_spec":  # a constant cannot be switched
-                code = b"var  ".join(code[: each.node.start_byte].rsplit(b"const", 1)) + code[each.node.start_byte :]
-            arms = "".join(f"case {number}:\n//line m{number}:1\n{each.name} = {new}\n" for number, new in own)
+                code = (
+                    b"var  ".join(code[: each.node.start_byte].rsplit(b"const", 1))
+                    + code[each.node.start_byte :]
+                )
+            arms = "".join(
+                f"case {number}:\n//line m{number}:1\n{each.name} = {new}\n" for number, new in own
+            )
             setter = f"switch mutant {{\ndefault:\n{each.name} = {text(each.code)}\n{arms}}}"
             added.append(f"func init() {{ onSwitch(func() {{\n{setter}\n}}) }}")
     return "\n".join([code.decode(), *added, ""])
