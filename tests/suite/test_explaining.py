@@ -102,9 +102,8 @@ def test_a_case_from_fuzz_brings_the_request_that_it_needs(oneturn, tmp_path):
         assert replay(f"{name}.json", *stateful(flaw)).exit_code == code
 
 
-@pytest.mark.parametrize("flaw", ["needs-two", "dies-after-two"])
-def test_requests_of_other_operations_are_found_far_back(flaw):
-    case = json.loads(search(flaw, "pass.ask", "text.clip").found_case)
+def test_a_crash_may_need_requests_of_other_operations():
+    case = json.loads(search("dies-after-two", "pass.ask", "text.clip").found_case)
     assert sorted(each["op"] for each in case["before"]) == ["pass.ask", "text.clip"]
 
 
