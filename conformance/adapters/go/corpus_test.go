@@ -28,7 +28,6 @@ type testCase struct {
 	ID, Level, Op, Catches string
 	Requirements           []string
 	Input, Output          json.RawMessage
-	Before                 []testCase // Requests to send first, whose answers are not judged.
 	Before                 []request
 	Wording                *struct{ Text, Check, From, Word string }
 }
@@ -91,20 +90,13 @@ func (c testCase) check(t *testing.T) string {
 	for _, earlier := range c.Before {
 		_, _ = adapter.Perform(earlier.Op, encode(t, expand(decode(t, earlier.Input)))) // Not judged.
 	}
-	for _, earlier := range c.Before {
-		_, _ = adapter.Perform(earlier.Op, earlier.expandedInput(t))
-	}
-	output, err := adapter.Perform(c.Op, c.expandedInput(t))
+	output, err := adapter.Perform(c.Op, encode(t, expand(decode(t, c.Input))))
 	must(t, err) // An error is a failure at either level.
 	got, want := decode(t, encode(t, output)), expand(decode(t, c.Output))
 	if !reflect.DeepEqual(got, want) {
 		return fmt.Sprintf("%s gave\n%+.400q\nand not\n%+.400q", c.Op, encode(t, got), encode(t, want))
 	}
 	return ""
-}
-
-func (c testCase) expandedInput(t *testing.T) []byte {
-	return encode(t, expand(decode(t, c.Input)))
 }
 
 // expand replaces each $text and $hash with its string.
