@@ -64,7 +64,9 @@ def test_its_twin_leaks(design, tmp_path):
     result = gate(tmp_path, COMMANDS[design].replace(design, f"{design}_leaky"))
     assert result["exit_code"] == 1, result["output"]
     assert [step for step in WAYS[design] if step not in result["output"]] == [], result["output"]
-    (leak,) = result["entries"]
     twin = next(GALLERY.glob(f"{design}_leaky.*"))
-    lines = [each["line"] for each in leak["locations"] if each["path"] == twin.name]
-    assert any(SENDS[design] in twin.read_text().splitlines()[line - 1] for line in lines), result["output"]
+    source = twin.read_text().splitlines()
+    assert result["entries"]
+    for leak in result["entries"]:
+        lines = [source[each["line"] - 1] for each in leak["locations"] if each["path"] == twin.name]
+        assert any(SENDS[design] in line for line in lines), result["output"]
