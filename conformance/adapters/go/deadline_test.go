@@ -3,6 +3,7 @@ package port_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"testing"
 	"time"
 
@@ -59,5 +60,15 @@ func TestALargeDeadlineIsCapped(t *testing.T) {
 func TestAModelThatPanicsHasFailed(t *testing.T) {
 	if predicts("45", func() { panic("the model") }) {
 		t.Error("a call that panicked gave a prediction")
+	}
+}
+
+// PREDICT-3. Go lets a function return a value beside its error.
+func TestAnAnswerBesideAnErrorIsNone(t *testing.T) {
+	model := func(context.Context, string, json.RawMessage) (oneturn.Reply, error) {
+		return oneturn.Reply{Text: `{"applies": []}`}, errors.New("cut off")
+	}
+	if (oneturn.Call{}).Predict(context.Background(), model, time.Minute) != nil {
+		t.Error("a call that failed gave a prediction")
 	}
 }

@@ -90,15 +90,17 @@ func killers(number int, function string, trials []trial) (ids []string) {
 
 var begun atomic.Int64
 
-// endLoops exits once one case has taken a second of CPU time, so a busy machine kills no mutant.
+// endLoops exits once one case has taken a second of CPU time, so a busy machine kills no mutant. A case that
+// only waits gets the ten seconds that oneturn run gives it.
 func endLoops() {
 	var last, since int64
+	started := time.Now()
 	for range time.Tick(100 * time.Millisecond) {
 		var usage syscall.Rusage
 		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
 		if now := usage.Utime.Nano(); begun.Load() != last {
-			last, since = begun.Load(), now
-		} else if now-since > int64(time.Second) {
+			last, since, started = begun.Load(), now, time.Now()
+		} else if now-since > int64(time.Second) || time.Since(started) > 10*time.Second {
 			log.Fatal("a loop")
 		}
 	}

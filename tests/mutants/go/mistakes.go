@@ -152,6 +152,9 @@ func shown(value any) string {
 	return string(written)
 }
 
+// MarshalJSON lets places be sorted and compared by what the schema says there.
+func (p *place) MarshalJSON() ([]byte, error) { return json.Marshal(p.keywords) }
+
 func sorted[T any](list []T) []T {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(shown(a), shown(b)) })
@@ -291,14 +294,12 @@ func valueUnlessMore(text string) any {
 	return firstValue(text)
 }
 
-func decodeAfter(pattern, replacement string) func(string) any {
-	repair := regexp.MustCompile(pattern)
-	return func(text string) any {
-		if value := decode(text); value != nil {
-			return value
-		}
-		return decode(repair.ReplaceAllString(text, replacement))
+// repaired is what a lenient parser reads a text as, where a strict one refuses it.
+func repaired(text, pattern, replacement string) string {
+	if json.Valid([]byte(text)) {
+		return text
 	}
+	return regexp.MustCompile(pattern).ReplaceAllString(text, replacement)
 }
 
 func viaFloat(text string, _, _ int) (uint64, error) {
