@@ -44,9 +44,9 @@ bench: .venv/ready build/aimock/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/lint.py
 	$(BIN)/python benchmarks/flow.py
 	$(BIN)/python benchmarks/stand_in.py
+	$(BIN)/python benchmarks/lint.py
 
 mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py

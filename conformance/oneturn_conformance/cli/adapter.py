@@ -24,4 +24,6 @@ def command() -> None:
     """Speak the adapter protocol for the reference implementation."""
     for line in sys.stdin.buffer:
         if line.strip():
-            print(json.dumps(answer(line)), flush=True)
+            # One write, so that the reader is woken once.
+            sys.stdout.write(json.dumps(answer(line)) + "\n")
+            sys.stdout.flush()

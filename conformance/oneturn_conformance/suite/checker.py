@@ -1,11 +1,11 @@
 """Judges one case at a time against a running adapter."""
 
+import re
 from collections.abc import Container, Mapping
 from itertools import islice
 
 from attrs import evolve
 
-from oneturn.text import fold
 from oneturn_conformance.core.result import Entry, EntryStatus
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.suite.compare import Difference, describe, differences, show
@@ -15,6 +15,7 @@ from oneturn_conformance.suite.protocol import Adapter, Declined
 
 FAULT_LIMIT = 5
 _BEFORE = 5  # how many of a case's earlier requests its failure shows
+_INK = re.compile(r"[\S\x1c-\x1f]")  # Python takes four more characters for white space than we do
 
 # Every `pass.ask` case compares whole requests. Blaming by field keeps one stray tool from failing all six.
 _FIELDS = {
@@ -124,7 +125,7 @@ def _blame(case: Case, found: list[Difference]) -> tuple[str, ...]:
 def _check_wording(case: Case, wording: Mapping[str, str]) -> Entry:
     assert case.wording
     rule, name = case.wording, case.wording["text"]
-    if rule["check"] == "filled" and not fold(wording[name]):
+    if rule["check"] == "filled" and not _INK.search(wording[name]):
         return _entry(case, "failed", f"The declared {name} text is blank.")
     if rule["check"] == "differs" and wording[name] == wording[rule["from"]]:
         return _entry(case, "failed", f"The declared {name} text equals the {rule['from']} text.")

@@ -44,14 +44,14 @@ def ids() -> set[str]:
 def expand(value: Json, wording: Mapping[str, str]) -> Json:
     """Replaces `$text` and `$hash`, as spec/protocol.md defines them."""
     if isinstance(value, list):
-        return [expand(item, wording) for item in value]
+        return [item if isinstance(item, str) else expand(item, wording) for item in value]
     if not isinstance(value, dict):
         return value
     if "$text" in value:
         return _join(value["$text"], wording)
     if "$hash" in value:
         return blake3(_join(value["$hash"], wording).encode()).hexdigest()[:12]
-    return {key: expand(item, wording) for key, item in value.items()}
+    return {key: item if isinstance(item, str) else expand(item, wording) for key, item in value.items()}
 
 
 def _join(parts: list[Json], wording: Mapping[str, str]) -> str:

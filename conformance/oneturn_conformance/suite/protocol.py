@@ -17,6 +17,7 @@ NAME_LIMIT = 100
 REQUEST_LIMIT = 2**20
 LONG_LINE = 4096  # the smallest buffer that common line readers have
 TEXTS = ("shortlist", "whole", "grade", "judge")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _KINDS = ("output", "error", "unsupported")
 
 
@@ -50,11 +51,15 @@ class Adapter:
     def __exit__(self, *_: object) -> None:
         self._kill()
 
+    def start(self) -> None:
+        """Starts the process unless it is running, and does not wait for it. Raises `Fault`."""
+        self._process = self._process or Process(self._command)
+
     def greet(self) -> Hello:
-        """Starts the process unless it is running. Raises `Fault`."""
-        if self._process and self._hello:
+        """Says hello, once to each process. Raises `Fault`."""
+        if self.sent_bytes and self._hello:
             return self._hello
-        self._process = Process(self._command)
+        self.start()
         try:
             hello = read_hello(self._exchange("hello", {"protocol": 1}))
             if self._hello and hello != self._hello:
@@ -118,7 +123,7 @@ class Adapter:
 
 def write_request(id: int, op: str, input: Json) -> bytes:
     """Without its line feed."""
-    return json.dumps({"id": id, "op": op, "input": input}, ensure_ascii=False).encode()
+    return _ENCODER.encode({"id": id, "op": op, "input": input}).encode()
 
 
 def _members(pairs: list[tuple[str, Json]]) -> Json:
@@ -150,7 +155,7 @@ def _decode(line: bytes) -> Json:
             f"The adapter's line is not JSON: {brief(text)}. Write one answer a line, and send "
             "everything else to stderr (PROTO-1)."
         ) from None
-    if _depth(answer) > NESTING_LIMIT:
+    if len(line) > 2 * NESTING_LIMIT and _depth(answer) > NESTING_LIMIT:
         raise Fault(too_deep)
     return answer
 

@@ -25,6 +25,8 @@ def run(
     command, strict = settings.command, settings.strict
     with Adapter(command, settings.timeout) as adapter:
         try:
+            adapter.start()
+            _ = corpus.cases(), spec.requirements()  # read while the adapter starts
             checker = Checker(adapter, strict=strict, known=known.ids, whole=bool(selection.cases))
             chosen = selection.choose(checker.hello.profiles)
         except Fault as fault:
