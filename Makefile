@@ -52,7 +52,7 @@ mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py
 
 go-mutants: build/venv/ready
-	$(MORE)/python tests/mutants/go/mutate.py --every $(GO_MUTANTS_EVERY)
+	$(MORE)/python tests/mutants/go/mutate_go.py --every $(GO_MUTANTS_EVERY)
 
 clients: build/venv/ready
 	$(MORE)/pytest -q tests/sdk

@@ -74,10 +74,10 @@ def test_an_install_that_lost_case_files_judges_nothing(
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
     ran = oneturn("run", *adapter(), apart=True)
     assert (ran.code, ran.result["verdict"]) == (2, "not judged")
-    assert "JUDGE-3" in ran.result["errors"][0]
+    assert "JUDGE-5" in ran.result["errors"][0]
     plugin = gate([], how=pytester.runpytest_subprocess)
     assert plugin.ret == pytest.ExitCode.USAGE_ERROR
-    plugin.stderr.fnmatch_lines(["*has no case for *JUDGE-3*"])
+    plugin.stderr.fnmatch_lines(["*has no case for *JUDGE-5*"])
 
 
 def test_a_selection_does_not_read_as_full_conformance(gate):

@@ -72,7 +72,7 @@ def test_generated_inputs_fit_the_schema_too(profile, op, data):
 
 def test_case_ids_are_unique_and_no_case_repeats_another():
     assert [id for id, count in Counter(case["id"] for case in EVERY_CASE).items() if count > 1] == []
-    sent = Counter(json.dumps([case.op, case.input], sort_keys=True) for case in CALLS)
+    sent = Counter(json.dumps(case.requests, sort_keys=True) for case in CALLS)
     assert [call for call, count in sent.items() if count > 1] == []
 
 

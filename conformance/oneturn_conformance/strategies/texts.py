@@ -31,7 +31,7 @@ TWINS = [
 ]
 _PLAIN = ["a", " ", "\n", "b c", "  ", "é", "😀", "锁", "…", "0", "<", "{x}", "{}"]
 _AWKWARD = [text for group in TWINS for text in group if text]
-_SPACES = [*WHITE_SPACE, *NEAR_WHITE_SPACE]
+_SPACES: list[str] = [*WHITE_SPACE, *NEAR_WHITE_SPACE]
 _LINES = [
     "### Work",
     "## Lessons",

@@ -51,7 +51,7 @@ def build(mutants: dict[int, Mutant]) -> dict[int, Mutant]:
 
 
 def killers(mutants: list[tuple[int, Mutant]], corpus: Path) -> dict[int, list[str]]:
-    """Up to two cases that kill each. A mutant that ends the driver is dead, and the rest get a new driver."""
+    """Up to two cases that kill each. A mutant that ends the driver is dead. The rest get a new driver."""
     found: dict[int, list[str]] = {}
     while left := mutants[len(found) :]:
         orders = [
