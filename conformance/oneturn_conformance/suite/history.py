@@ -96,7 +96,8 @@ class _Trials:
             return False
         if spec.find_misfit("operations", f"{old.op}.input", input):
             return False
-        *needs, case = [*sequence[:index], redraft(old, input), *sequence[index + 1 :]]
+        changed = [*sequence[:index], redraft(old, input), *sequence[index + 1 :]]
+        *needs, case = changed
         # An input that fails alone shows some other bug, or something that the specification leaves open.
         return bool(self._try(case, needs)) and not self._try(case, []) and self.fails(case, needs)
 
