@@ -33,9 +33,9 @@ def change_input(op, given):
             if item["channel"] == "placebo":
                 item["lesson"]["consequence"] += " (never shown)"
     # From here on, bugs that the corpus misses.
-    if "four-situations" in FLAWS and op == "prompt.build":
+    if "empty-fifth" in FLAWS and op == "prompt.build":
         for lesson in given["lessons"]:
-            del lesson["situations"][4:]
+            lesson["situations"][4:5] = filter(None, lesson["situations"][4:5])
     if "space-at-the-cut" in FLAWS and op == "judge.section" and "hardened" not in given:
         for item in given["pending"]:
             if item["after"][3599:3600].isspace() and len(item["after"]) > 3600:
@@ -71,9 +71,12 @@ def change_output(op, given, output):
     if "utf-16" in FLAWS and op == "text.clip":
         units, limit = given["text"].encode("utf-16-le"), given["limit"] * 2
         return units[:limit].decode("utf-16-le", "surrogatepass") + "…" * (len(units) > limit)
-    if "fourth-verdict" in FLAWS and op == "answer.parse" and output:
-        del output["resolved"][3:]
-    if "reply-sorts" in FLAWS and op == "reply.read" and output:
+    if "doubtful-verdict" in FLAWS and op == "answer.parse" and output:
+        doubtful = [(each["id"], "unclear") for each in output["applies"] if each["grade"] == 1]
+        output["resolved"] = [
+            each for each in output["resolved"] if (each["id"], each["verdict"]) not in doubtful
+        ]
+    if "reply-sorts" in FLAWS and op == "reply.read" and output and "</think>" in given["text"]:
         output["applies"].sort(key=lambda applied: -applied["grade"])
     if "blank-name" in FLAWS and op == "handoff.narrow" and output and not output.get("", True):
         del output[""]

@@ -19,6 +19,7 @@ from oneturn_conformance.core.spec import PROFILES
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.reports import badge, html, junit, markdown, matrix, summary, terminal
 from oneturn_conformance.reports import json as json_report
+from oneturn_conformance.suite import corpus
 
 FORMATS = ["junit", "markdown", "html", "badge"]
 MARKUP = "<script>alert(1)</script></pre>]]>&amp;\n\n# h\n```\n|[a](http://b) ![c](d) *e* `f`"
@@ -156,8 +157,14 @@ def test_report_sets_results_side_by_side(oneturn, adapter, tmp_path):
     assert oneturn("report", "good").code == 0
     ran = oneturn("report", "good", "bad", "--html", "m.html", "--markdown", "m.md")
     good, bad = ([cell.strip() for cell in line.split("|")[1:-2]] for line in ran.text.splitlines()[2:])
-    assert good == ["good 1.1.0", "passed (35 of 35)", *["not claimed"] * len(PROFILES[1:]), "conforms"]
-    assert (bad[1], bad[-1], ran.code) == ("failed (1 of 35 passed)", "fails", 1)
+    count = sum(case.profile == "pass" for case in corpus.cases())
+    assert good == [
+        "good 1.1.0",
+        f"passed ({count} of {count})",
+        *["not claimed"] * len(PROFILES[1:]),
+        "conforms",
+    ]
+    assert (bad[1], bad[-1], ran.code) == (f"failed (1 of {count} passed)", "fails", 1)
     assert (tmp_path / "m.md").read_text() == ran.text
     assert "HARD-6" in (tmp_path / "m.html").read_text()
 

@@ -18,8 +18,8 @@ from oneturn_conformance.suite import corpus
 # Each bug, its operation, and the most characters that its shrunk input may have.
 PLANTED = {
     "seventh-ask": ("pass.ask", 80),
-    "four-situations": ("prompt.build", 400),
-    "fourth-verdict": ("answer.parse", 500),
+    "empty-fifth": ("prompt.build", 400),
+    "doubtful-verdict": ("answer.parse", 500),
     "space-at-the-cut": ("judge.section", 500),
     "reply-sorts": ("reply.read", 300),
     "blank-name": ("handoff.narrow", 300),

@@ -20,6 +20,7 @@ UTF_16_FAILURES = [
     "clip-astral-over",
     "clip-joined-emoji",
     "clip-flag",
+    "clip-texts-odd",
 ]
 
 

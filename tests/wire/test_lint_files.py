@@ -163,7 +163,7 @@ def test_memory_does_not_grow_with_the_file():
         finally:
             tracemalloc.stop()
 
-    assert measure(5000) < 2 * measure(200) + 50_000
+    assert measure(8000) < 2 * measure(1000)  # both have more leaks than are kept
 
 
 def test_text_from_a_request_cannot_drive_the_terminal(tmp_path):
