@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
+from oneturn.text import fold
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.spec import PROFILES
-from oneturn_conformance.suite import corpus
+from oneturn_conformance.suite import checker, corpus
 from oneturn_conformance.suite.compare import describe, differences, same
 
 REFERENCE = ["--", sys.executable, "-m", "oneturn_conformance", "adapter"]
@@ -89,6 +90,13 @@ def test_the_declared_wording_is_checked(oneturn, adapter, wording, case):
     assert oneturn("run", "--case", "wording-*", *adapter(f"wording={json.dumps(wording)}")).ids(
         "failed"
     ) == [case]
+
+
+def test_a_blank_wording_is_one_of_the_white_space_that_the_reference_knows():
+    every = list(map(chr, range(0x3100)))
+    assert [each for each in every if not checker._INK.search(each)] == [
+        each for each in every if not fold(each)
+    ]
 
 
 def test_wording_that_is_declared_but_not_used_fails_prompts_and_hashes(oneturn, adapter):

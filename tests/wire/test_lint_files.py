@@ -163,7 +163,9 @@ def test_memory_does_not_grow_with_the_file():
         finally:
             tracemalloc.stop()
 
-    assert measure(8000) < 2 * measure(1000)  # both have more leaks than are kept
+    # Both have more leaks than are kept. The least of two counts, as one peak can be a stray.
+    few, many = (min(measure(count), measure(count)) for count in (1000, 5000))
+    assert many < 1.05 * few
 
 
 def test_text_from_a_request_cannot_drive_the_terminal(tmp_path):
