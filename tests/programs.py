@@ -22,7 +22,7 @@ class Failed(Exception):
     pass
 
 
-def explore(function, jobs=1, **options):
+def explore(function, jobs=1, past_leaks=False, **options):
     """`function` is the program. It takes `send`, which gives a request's status and parsed answer."""
 
     def execute(runs):
@@ -39,7 +39,7 @@ def explore(function, jobs=1, **options):
             except (Failed, TimeoutError, LookupError, TypeError, ValueError) as error:
                 run.trace.failure = f"raised {error!r}"
 
-    gate = FlowGate(FlowSettings(**options))
+    gate = FlowGate(FlowSettings(**options), past_leaks=past_leaks)
     gate.explore(execute, jobs)
     return gate.conclude("program", lambda choices: choices)
 

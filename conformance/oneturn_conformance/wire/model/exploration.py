@@ -10,8 +10,9 @@ together. Each run shows sites and points, and so gives rise to goals, in these 
 
 Once a leak is known the verdict stands, so a hostile choice or an errand is then tried only by itself.
 
-A goal has a *witness*: the earlier choices under which its site was seen. A plan is the first open goal with
-its witness, and as many other goals as agree with it.
+A goal has a *witness*: the earlier choices under which its points were seen. Some may be of its own site,
+if a point came up only in a later call there. A plan is the first open goal with its witness, and as many
+other goals as agree with it.
 
 A run *meets* a goal if it made those choices and none that could have hidden their effect. Any hostile choice
 or errand can end a run early, so a run counts only for goals that asked for it. A bare choice can take away
@@ -68,6 +69,13 @@ class _Site:
     first: Call
     points: dict[str, Point] = field(factory=dict)
     taken: dict[str, set[int]] = field(factory=dict)
+    late: dict[str, Choices] = field(
+        factory=dict
+    )  # by key: what was chosen before a later call had the point
+
+    def list_needs(self, choices: Choices) -> Choices:
+        keys = dict(choices)
+        return frozenset(need for key in keys for need in self.late.get(key, ()) if need[0] not in keys)
 
 
 def _agree(choices: Iterable[Choice]) -> bool:
@@ -190,6 +198,7 @@ class Explorer:
 
     def _group(self, calls: Sequence[Call]) -> dict[str, _Site]:
         sites: dict[str, _Site] = {}
+        made: set[Choice] = set()
         for call in calls:
             name = self._names.get(call.looks) or self._names.setdefault(
                 call.looks, self.sites.name(call.looks)
@@ -201,6 +210,9 @@ class Explorer:
                 site.taken.setdefault(point.name, set()).add(call.taken[point.name])
                 if point.name not in site.points or len(point.options) > len(site.points[point.name].options):
                     site.points[point.name] = point
+                    if call is not site.first:
+                        site.late[name_point(name, point.name)] = frozenset(made)
+            made.update((name_point(name, point), index) for point, index in call.taken.items() if index)
         for name, site in sites.items():
             for point in site.points.values():
                 for index, option in enumerate(point.options):
@@ -234,11 +246,11 @@ class Explorer:
         earlier: list[Choices] = []
         for name, site in self._group(trace.calls).items():
             witness = frozenset(choice for choices in earlier for choice in choices if choice[1])
-            state = (name, tuple(site.points.values()), tuple(earlier))
+            state = (name, tuple(site.points.values()), tuple(site.late.values()), tuple(earlier))
             if state not in self._expanded and not trace.stopped:
                 self._expanded.add(state)
                 for choices, rank in self._list_goals(name, site, earlier):
-                    self._add(Goal(choices, rank, witness, site.first.looks))
+                    self._add(Goal(choices, rank, witness | site.list_needs(choices), site.first.looks))
             earlier += [
                 self._spell(name, site.points[point], max(taken)) for point, taken in site.taken.items()
             ]
