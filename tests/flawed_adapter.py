@@ -46,6 +46,7 @@ def change_output(op, given, output):
     if op == "hello":
         output["name"] = FLAWS.get("name", output["name"])
         output["version"] = FLAWS.get("version", output["version"])
+        output["pipelining"] = "pipelining" in FLAWS
         output |= json.loads(FLAWS.get("hello", "{}"))
         if "claims" in FLAWS:
             output["profiles"] = FLAWS["claims"].split(",")

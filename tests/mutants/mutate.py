@@ -104,10 +104,14 @@ class Direct(Adapter):
         self._answer = importlib.reload(adapter).answer
 
     def greet(self) -> Hello:
-        return read_hello(self.call("hello", {"protocol": 1}))
+        self.send("hello", {"protocol": 1})
+        return read_hello(self.receive())
 
-    def call(self, op: str, input: Json) -> Json:
-        answer = json.loads(json.dumps(self._answer(json.dumps({"id": 1, "op": op, "input": input}))))
+    def send(self, op: str, input: Json) -> None:
+        self._line = json.dumps({"id": 1, "op": op, "input": input})
+
+    def receive(self) -> Json:
+        answer = json.loads(json.dumps(self._answer(self._line)))
         if "output" not in answer:
             raise Declined(answer)
         return answer["output"]

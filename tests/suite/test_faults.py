@@ -40,10 +40,11 @@ FAULTS = {
 
 @pytest.mark.requirement("PROTO-1", "PROTO-2")
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_fails_its_case_and_the_run_goes_on(oneturn, adapter, fault):
+@pytest.mark.parametrize("pace", [[], ["pipelining"]], ids=["in turns", "pipelined"])
+def test_a_fault_fails_its_case_and_the_run_goes_on(oneturn, adapter, fault, pace):
     cases = ["--case", "clip-keeps-the-start", "--case", "clip-empty"]
     timeout = ["--timeout", "3"] if " 3 s" in FAULTS[fault] else []
-    ran = oneturn("run", *timeout, *cases, *adapter(f"fault={fault}", "on=abcdef"))
+    ran = oneturn("run", *timeout, *cases, *adapter(f"fault={fault}", "on=abcdef", *pace))
     assert (ran.code, ran.ids("failed"), ran.ids("passed")) == (1, ["clip-keeps-the-start"], ["clip-empty"])
     assert FAULTS[fault] in ran.text
     assert ("xxxx" if fault == "flood" else "last words \\u001b[2J") in ran.text
@@ -117,7 +118,7 @@ def test_an_adapter_that_stops_reading_cannot_block_the_runner(oneturn, adapter)
 def test_an_endless_line_is_refused_before_it_fills_memory():
     process = Process([sys.executable, "-c", "while True: print('x' * 65536, end='')"])
     with pytest.raises(Fault, match="4 MiB"):
-        process.exchange(b"\n", 60)
+        process.receive(60)
     process.kill()
     assert len(process._received) < 5 * 2**20
 

@@ -14,7 +14,9 @@ def answer(line: bytes) -> Json:
         id = request["id"]
         if request["op"] not in OPERATIONS:
             return {"id": id, "unsupported": f"no operation {request['op']!r}"}
-        return {"id": id, "output": OPERATIONS[request["op"]](**request["input"])}
+        output = OPERATIONS[request["op"]](**request["input"])
+        # Said here, since it is true of this loop and not of every adapter that is built on the operations.
+        return {"id": id, "output": output | {"pipelining": True} if request["op"] == "hello" else output}
     except Exception as error:  # one bad request must not end the process
         return {"id": id, "error": f"{type(error).__name__}: {error}"}
 

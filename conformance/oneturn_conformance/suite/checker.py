@@ -1,7 +1,8 @@
 """Judges one case at a time against a running adapter."""
 
 import re
-from collections.abc import Container, Mapping
+from collections import deque
+from collections.abc import Container, Iterable, Mapping
 from itertools import islice
 
 from attrs import evolve
@@ -14,6 +15,7 @@ from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter, Declined
 
 FAULT_LIMIT = 5
+AHEAD = 64  # requests that may wait for their answers, if the adapter allows pipelining
 _BEFORE = 5  # how many of a case's earlier requests its failure shows
 _INK = re.compile(r"[\S\x1c-\x1f]")  # Python takes four more characters for white space than we do
 
@@ -46,10 +48,17 @@ class Checker:
         self._faults, self._fault_limit = 0, fault_limit
         self._whole = whole
         self.sent: list[Case] = []  # to the running process; a new process gets a new list
+        self._expected: deque[Json] = deque()  # requests that can be sent before their turn
+        self._ahead = 0  # those that have been
 
     @property
     def stopped(self) -> bool:
         return self._faults >= self._fault_limit
+
+    def expect(self, cases: Iterable[Case]) -> None:
+        """Says that exactly these will be checked next, in this order."""
+        if self.hello.pipelining:
+            self._expected.extend(request for case in cases for request in case.requests)
 
     def check(self, case: Case) -> Entry:
         if self.stopped:
@@ -69,13 +78,23 @@ class Checker:
         self.sent.append(case)
         for number, request in enumerate(case.before, 1):
             try:
-                self._adapter.call(request["op"], expand(request["input"], self.hello.wording))
+                self._exchange(request)
             except Declined:
                 continue
             except Fault as fault:
                 fault.args = (f'At request {number} under "before": {fault}',)
                 raise
-        return self._adapter.call(case.op, expand(case.input, self.hello.wording))
+        return self._exchange(case.requests[-1])
+
+    def _exchange(self, request: Json) -> Json:
+        if not self._ahead and not self._expected:
+            self._expected.append(request)
+        while self._expected and self._ahead < AHEAD:
+            due = self._expected.popleft()
+            self._adapter.send(due["op"], expand(due["input"], self.hello.wording))
+            self._ahead += 1
+        self._ahead -= 1
+        return self._adapter.receive()
 
     def _detail(self, case: Case, rest: str = "") -> str:
         sent = [f"after {each['op']} {show(each['input'], self._whole)}" for each in case.before[-_BEFORE:]]
@@ -89,7 +108,8 @@ class Checker:
             output = self._call(case)
         except Fault as fault:
             self._faults += 1
-            self.sent = []
+            # Whatever went ahead is lost with the process. From here on, requests go one at a time.
+            self.sent, self._expected, self._ahead = [], deque(), 0
             return _entry(case, "failed", str(fault), self._detail(case, stderr_detail(fault)))
         except Declined as declined:
             self._faults = 0

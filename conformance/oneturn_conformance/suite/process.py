@@ -37,15 +37,19 @@ class Process:
         self._selector.register(self._stdout, selectors.EVENT_READ)
         self._selector.register(self._stderr, selectors.EVENT_READ)
         self._unsent = bytearray()
+        self._waits_to_send = False
         self._received = bytearray()
         self._stderr_tail = b""
         self._stderr_bytes = 0
 
-    def exchange(self, line: bytes, timeout: float) -> bytes:
-        deadline = time.monotonic() + timeout
-        self._stderr_bytes = 0
+    def send(self, line: bytes) -> None:
+        """What the pipe does not take at once goes out during `receive`."""
         self._unsent += line
         self._send()
+
+    def receive(self, timeout: float) -> bytes:
+        deadline = time.monotonic() + timeout
+        self._stderr_bytes = 0
         while (end := self._received.find(b"\n", 0, LINE_LIMIT + 1)) < 0:
             if len(self._received) > LINE_LIMIT:
                 raise Fault(
@@ -65,8 +69,9 @@ class Process:
 
     def finish(self) -> str:
         """Ends the input and waits a little. Returns what was amiss, if anything."""
-        if self._stdin in self._selector.get_map():
+        if self._waits_to_send:
             self._selector.unregister(self._stdin)
+            self._waits_to_send = False
         self._stdin.close()
         deadline = time.monotonic() + GRACE_SECONDS
         while not self._received and self._pump(deadline):
@@ -100,11 +105,11 @@ class Process:
             del self._unsent[: self._stdin.write(self._unsent) or 0]
         except BrokenPipeError:
             self._unsent.clear()  # the end of stdout will tell why
-        waiting = self._stdin.fileno() in self._selector.get_map()
-        if self._unsent and not waiting:
+        if self._unsent and not self._waits_to_send:
             self._selector.register(self._stdin, selectors.EVENT_WRITE)
-        elif waiting and not self._unsent:
+        elif self._waits_to_send and not self._unsent:
             self._selector.unregister(self._stdin)
+        self._waits_to_send = bool(self._unsent)
 
     def _read_stderr(self) -> bytes | None:
         chunk: bytes | None = self._stderr.read(2**16)

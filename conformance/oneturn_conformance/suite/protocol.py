@@ -1,6 +1,7 @@
 """The runner's side of the adapter protocol (spec/protocol.md)."""
 
 import json
+from collections import deque
 from collections.abc import Sequence
 from typing import NoReturn, Self
 
@@ -28,6 +29,7 @@ class Hello:
     profiles: tuple[str, ...]
     unknown_profiles: tuple[str, ...]
     wording: dict[str, str]
+    pipelining: bool
 
 
 class Declined(Exception):
@@ -42,7 +44,8 @@ class Adapter:
         self._process: Process | None = None
         self._hello: Hello | None = None
         self._id = 0
-        self._line_bytes = self._longest_answered = 0
+        self._unanswered: deque[tuple[int, int]] = deque()  # each request's id and length
+        self._longest_answered = 0
         self.sent_bytes = 0  # to the running process
 
     def __enter__(self) -> Self:
@@ -61,7 +64,8 @@ class Adapter:
             return self._hello
         self.start()
         try:
-            hello = read_hello(self._exchange("hello", {"protocol": 1}))
+            self._send("hello", {"protocol": 1})
+            hello = read_hello(self._receive())
             if self._hello and hello != self._hello:
                 raise Fault(
                     "The adapter's hello changed when it was started again. Keep it constant (PROTO-3)."
@@ -73,13 +77,18 @@ class Adapter:
         self._hello = hello
         return hello
 
-    def call(self, op: str, input: Json) -> Json:
-        """The output. Raises `Fault` or `Declined`."""
+    def send(self, op: str, input: Json) -> None:
+        """Raises `Fault`."""
         self.greet()
+        self._send(op, input)
+
+    def receive(self) -> Json:
+        """The output for the oldest request that has none yet. Raises `Fault` or `Declined`."""
+        _, length = self._unanswered[0]
         try:
-            return self._exchange(op, input)
+            return self._receive()
         except Fault as fault:
-            raise self._end(Fault(f"{fault}{self._describe_length()}")) from None
+            raise self._end(Fault(f"{fault}{self._describe_length(length)}")) from None
 
     def restart(self) -> None:
         """The next call goes to a new process."""
@@ -90,21 +99,26 @@ class Adapter:
         """Ends the input. Returns what was amiss with the way that the adapter left, if anything."""
         return self._process.finish() if self._process else ""
 
-    def _exchange(self, op: str, input: Json) -> Json:
+    def _send(self, op: str, input: Json) -> None:
         assert self._process
         self._id += 1
         line = write_request(self._id, op, input)
-        self._line_bytes = len(line)
+        self._unanswered.append((self._id, len(line)))
         self.sent_bytes += len(line)
-        output = _read_output(_decode(self._process.exchange(line + b"\n", self._timeout)), self._id)
-        self._longest_answered = max(self._longest_answered, len(line))
+        self._process.send(line + b"\n")
+
+    def _receive(self) -> Json:
+        assert self._process
+        id, length = self._unanswered.popleft()
+        output = _read_output(_decode(self._process.receive(self._timeout)), id)
+        self._longest_answered = max(self._longest_answered, length)
         return output
 
-    def _describe_length(self) -> str:
-        if self._line_bytes < LONG_LINE:
+    def _describe_length(self, line_bytes: int) -> str:
+        if line_bytes < LONG_LINE:
             return ""
-        length = f" The request was a line of {self._line_bytes:,} bytes"
-        if self._line_bytes <= self._longest_answered:
+        length = f" The request was a line of {line_bytes:,} bytes"
+        if line_bytes <= self._longest_answered:
             return f"{length}."
         return (
             f"{length}, and the longest that the adapter has answered had {self._longest_answered:,}. "
@@ -114,6 +128,7 @@ class Adapter:
     def _kill(self) -> str:
         process, self._process = self._process, None
         self.sent_bytes = 0
+        self._unanswered.clear()
         return process.kill() if process else ""
 
     def _end(self, fault: Fault) -> Fault:
@@ -212,7 +227,8 @@ def read_hello(output: Json) -> Hello:
             raise refuse(f'a "wording" with the texts {", ".join(TEXTS)}')
         wording = {name: given[name] for name in TEXTS}
     unknown = tuple(name[:NAME_LIMIT] for name in claimed if name not in known)[:10]
-    return Hello(output["name"][:NAME_LIMIT], output["version"][:NAME_LIMIT], known, unknown, wording)
+    name, version = output["name"][:NAME_LIMIT], output["version"][:NAME_LIMIT]
+    return Hello(name, version, known, unknown, wording, output.get("pipelining") is True)
 
 
 def _is_text(value: Json) -> bool:

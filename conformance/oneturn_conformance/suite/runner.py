@@ -35,6 +35,7 @@ def run(
             return Result(command="run", name=checker.hello.name, strict=strict, errors=(str(nothing),))
         entries: list[Entry] = []
         doubted: dict[str, list[Case]] = {}  # each new failure that was no fault, after the cases before it
+        checker.expect(chosen)
         for case in progress(chosen):
             entries.append(checker.check(case))
             if entries[-1].status in ("failed", "warned") and case.op and checker.sent:

@@ -48,7 +48,7 @@ type object = map[string]any
 
 var operations = map[string]func(json.RawMessage) (any, error){
 	"hello": with(func(struct{}) any {
-		return object{"name": "oneturn-go", "version": "1.1.0", "profiles": Profiles, "wording": Wording}
+		return object{"name": "oneturn-go", "version": "1.1.0", "profiles": Profiles, "wording": Wording, "pipelining": true}
 	}),
 	"pass.ask": with(ask),
 	"text.clip": with(func(in struct {

@@ -7,6 +7,7 @@ const operations: Record<string, (input: never) => unknown> = {
     version: "1.1.0",
     profiles: ["pass", "consequence", "reply", "hardened", "handoff", "unwrap"],
     wording: oneturn.WORDING,
+    pipelining: true,
   }),
   "pass.ask": (input: oneturn.PassSettings & { questions: string[] }) =>
     input.questions.map(oneturn.quarantine(input).ask),
