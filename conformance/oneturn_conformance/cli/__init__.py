@@ -1,5 +1,7 @@
 """The entry point. Subcommands load on demand, because start-up is most of a run's time."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -20,6 +22,9 @@ class LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        # Little of what we load is garbage. Looking for it as often as Python does costs a tenth of a run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
