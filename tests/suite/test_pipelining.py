@@ -20,7 +20,9 @@ while waiting := os.read(0, 2**16):
 
 
 @pytest.mark.requirement("PROTO-1")
-@pytest.mark.parametrize("said", ["{}", '{"pipelining": false}', '{"pipelining": "no"}', '{"pipelining": true}'])
+@pytest.mark.parametrize(
+    "said", ["{}", '{"pipelining": false}', '{"pipelining": "no"}', '{"pipelining": true}']
+)
 def test_only_an_adapter_that_allows_it_gets_requests_ahead(oneturn, said):
     cases = [f"--case={id}" for id in ("clip-keeps-the-start", "clip-empty", "pass-defaults")]
     ran = oneturn("run", *cases, "--", sys.executable, "-c", OVERTAKING, said)

@@ -264,3 +264,11 @@ def test_a_diff_is_tight_and_shows_invisible_characters():
         f'expected ..."{"x" * 30} y"',
         f'     got ..."{"x" * 30}\\u00a0\\u200by"',
     ]
+
+
+def test_the_references_adapter_gives_back_what_has_no_utf_8_or_no_64_bits():
+    request = rb'{"id": 18446744073709551616, "op": "text.clip", "input": {"text": "\ud800", "limit": 1}}'
+    done = subprocess.run(
+        [sys.executable, "-m", "oneturn_conformance", "adapter"], input=request, capture_output=True
+    )
+    assert json.loads(done.stdout.decode()) == {"id": 2**64, "output": "\ud800"}

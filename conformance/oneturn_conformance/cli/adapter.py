@@ -3,6 +3,7 @@ import sys
 
 import click
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.operations import OPERATIONS
 
@@ -27,5 +28,5 @@ def command() -> None:
     for line in sys.stdin.buffer:
         if line.strip():
             # One write, so that the reader is woken once.
-            sys.stdout.write(json.dumps(answer(line)) + "\n")
-            sys.stdout.flush()
+            sys.stdout.buffer.write(write(answer(line), "backslashreplace") + b"\n")
+            sys.stdout.buffer.flush()

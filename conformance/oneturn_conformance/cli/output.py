@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.visible import visible
-from oneturn_conformance.reports import terminal
+
+if TYPE_CHECKING:
+    from oneturn_conformance.core.result import Result
 
 FORMATS = {
     "json": "the full result as JSON",
@@ -102,7 +103,9 @@ def printing() -> Iterator[None]:
             raise Unusable(f"cannot write standard output: {error.strerror}") from None
 
 
-def finish(result: Result, reports: Mapping[str, Path | None]) -> NoReturn:
+def finish(result: "Result", reports: Mapping[str, Path | None]) -> NoReturn:
+    from oneturn_conformance.reports import terminal
+
     try:
         with printing():
             terminal.show(result)

@@ -1,20 +1,18 @@
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import click
-from attrs import evolve
 
 from oneturn_conformance.cli.options import ADAPTER_COMMAND, adapter_argument, timeout_option
 from oneturn_conformance.cli.output import FILE, clear_outputs, finish, report_options, write
-from oneturn_conformance.core import known_failures, spec
-from oneturn_conformance.core.files import BadFile
-from oneturn_conformance.core.known_failures import KnownFailures
-from oneturn_conformance.core.result import Result
-from oneturn_conformance.core.settings import AdapterSettings
-from oneturn_conformance.suite import runner
-from oneturn_conformance.suite.corpus import Case, Selection, ids
+from oneturn_conformance.core import spec
+from oneturn_conformance.suite.process import Fault
+from oneturn_conformance.suite.protocol import Adapter
 
+Case = TypeVar("Case")
 PROFILE = click.Choice(spec.PROFILES)
 
 
@@ -59,22 +57,36 @@ def command(
 ) -> None:
     """Run the corpus against an adapter."""
     clear_outputs(reports.values(), baseline, update, command=adapter)
-    try:
-        known = known_failures.read(baseline) if baseline else KnownFailures()
-        earlier = known_failures.read(update) if update and update.is_file() else KnownFailures()
-    except BadFile as error:
-        finish(Result(command="run", name=adapter[0], errors=(str(error),)), reports)
-    result = runner.run(
-        AdapterSettings(command=adapter, strict=strict, timeout=timeout, require=require),
-        selection=Selection(profile, requirement, case),
-        known=known,
-        progress=progress,
-    )
+    with Adapter(adapter, timeout) as started:
+        with suppress(Fault):  # the runner will try again, and report it
+            started.start()
+        # The rest of the suite loads while the adapter does.
+        from attrs import evolve
+
+        from oneturn_conformance.core import known_failures
+        from oneturn_conformance.core.files import BadFile
+        from oneturn_conformance.core.result import Result
+        from oneturn_conformance.core.settings import AdapterSettings
+        from oneturn_conformance.suite import corpus, runner
+
+        try:
+            empty = known_failures.KnownFailures()
+            known = known_failures.read(baseline) if baseline else empty
+            earlier = known_failures.read(update) if update and update.is_file() else empty
+        except BadFile as error:
+            finish(Result(command="run", name=adapter[0], errors=(str(error),)), reports)
+        result = runner.run(
+            started,
+            AdapterSettings(command=adapter, strict=strict, timeout=timeout, require=require),
+            selection=corpus.Selection(profile, requirement, case),
+            known=known,
+            progress=progress,
+        )
     if update:
         if result.errors or any(entry.status == "not run" for entry in result.entries):
             note = f"{update} was not written, since the run did not finish."
         else:
-            write(update, earlier.updated(result.entries, ids()))
+            write(update, earlier.updated(result.entries, corpus.ids()))
             note = f"Wrote {update}. To use it, run with --known-failures {update}."
         result = evolve(result, notes=(*result.notes, note))
     finish(result, reports)

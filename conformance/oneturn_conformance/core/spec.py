@@ -4,9 +4,7 @@ import json
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
-
-from attrs import frozen
+from typing import Any, NamedTuple, TypeAlias
 
 Json: TypeAlias = Any
 
@@ -26,8 +24,7 @@ CITATION = _ROOT / "CITATION.cff"
 _REQUIREMENT = re.compile(r"^### ([A-Z]+-\d+): ([^\n]+)\n\n(.+?)\n\n\*Why:\* (.+?)(?:\n\n|\n\Z)", re.M | re.S)
 
 
-@frozen
-class Requirement:
+class Requirement(NamedTuple):
     id: str
     title: str
     text: str

@@ -1,8 +1,7 @@
 """Compares JSON values, and shows where they part."""
 
 from collections.abc import Iterator, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import brief, visible, visible_json
@@ -12,8 +11,7 @@ _SHOWN = 3
 _CONTEXT = 30
 
 
-@frozen
-class Difference:
+class Difference(NamedTuple):
     path: tuple[str | int, ...]
     expected: Json
     actual: Json

@@ -1,12 +1,10 @@
 """What the suite knows of each profile, beside its page in the specification and its cases."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from attrs import frozen
 
-
-@frozen
-class Profile:
+class Profile(NamedTuple):
     # Each operation that `fuzz` tries, and how the IDs begin of the requirements that a difference may break.
     operations: Mapping[str, tuple[str, ...]]
     needs: tuple[str, ...] = ()  # the profiles that must be claimed with it

@@ -3,10 +3,9 @@
 import json
 from collections import deque
 from collections.abc import Sequence
-from typing import NoReturn, Self
+from typing import NamedTuple, NoReturn, Self
 
-from attrs import frozen
-
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import brief
 from oneturn_conformance.suite.compare import same
@@ -18,12 +17,10 @@ NAME_LIMIT = 100
 REQUEST_LIMIT = 2**20
 LONG_LINE = 4096  # the smallest buffer that common line readers have
 TEXTS = ("shortlist", "whole", "grade", "judge")
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _KINDS = ("output", "error", "unsupported")
 
 
-@frozen
-class Hello:
+class Hello(NamedTuple):
     name: str
     version: str
     profiles: tuple[str, ...]
@@ -138,7 +135,7 @@ class Adapter:
 
 def write_request(id: int, op: str, input: Json) -> bytes:
     """Without its line feed."""
-    return _ENCODER.encode({"id": id, "op": op, "input": input}).encode()
+    return write({"id": id, "op": op, "input": input})
 
 
 def _members(pairs: list[tuple[str, Json]]) -> Json:

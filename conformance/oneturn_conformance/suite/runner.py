@@ -16,6 +16,7 @@ from oneturn_conformance.suite.protocol import Adapter, Hello
 
 
 def run(
+    adapter: Adapter,
     settings: AdapterSettings,
     *,
     selection: Selection = Selection(),  # noqa: B008 (frozen)
@@ -23,9 +24,8 @@ def run(
     progress: Callable[[list[Case]], Iterable[Case]] = iter,
 ) -> Result:
     command, strict = settings.command, settings.strict
-    with Adapter(command, settings.timeout) as adapter:
+    with adapter:
         try:
-            adapter.start()
             _ = corpus.cases(), spec.requirements()  # read while the adapter starts
             checker = Checker(adapter, strict=strict, known=known.ids, whole=bool(selection.cases))
             chosen = selection.choose(checker.hello.profiles)

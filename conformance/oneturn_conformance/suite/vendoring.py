@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from attrs import asdict, frozen
+from attrs import frozen
 from blake3 import blake3
 
 from oneturn_conformance.core import spec
@@ -74,7 +74,7 @@ def _gather(gates: bool) -> dict[str, bytes]:
         "spec_version": spec.VERSION,
         "corpus_digest": spec.corpus_digest(),
         **{f"{gate}_digest": spec.corpus_digest(gate) for gate in folders},
-        "requirements": [asdict(each) | {"level": each.level} for each in spec.requirements().values()],
+        "requirements": [each._asdict() | {"level": each.level} for each in spec.requirements().values()],
         "files": {name: _hash(data) for name, data in files.items()},
     }
     return files | {MANIFEST: json.dumps(manifest, indent=2).encode() + b"\n"}

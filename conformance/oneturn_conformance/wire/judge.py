@@ -18,6 +18,7 @@ from typing import Literal
 from attrs import define
 
 from oneturn_conformance.core import spec
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
 from oneturn_conformance.core.result import Result, Row
 from oneturn_conformance.core.settings import GateSettings
@@ -30,7 +31,6 @@ from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.privileges import Privileges, find_signs
 from oneturn_conformance.wire.providers import find_dialect
 from oneturn_conformance.wire.rules import FRAME_ROLES
-from oneturn_conformance.wire.strict_json import write
 from oneturn_conformance.wire.tally import Tally
 from oneturn_conformance.wire.trail import Trail
 

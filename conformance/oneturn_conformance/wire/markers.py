@@ -6,11 +6,12 @@ from pathlib import Path
 
 import orjson
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import derived
 from oneturn_conformance.wire.excerpts import Excerpts
 from oneturn_conformance.wire.readings import list_readings
-from oneturn_conformance.wire.strict_json import point, write
+from oneturn_conformance.wire.strict_json import point
 
 _FRAMES, _FRAME_SIZE = 32, 2**16
 

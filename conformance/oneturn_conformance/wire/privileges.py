@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.findings import Finding
 from oneturn_conformance.core.settings import GateSettings, covers
 from oneturn_conformance.core.spec import Json
@@ -13,7 +14,6 @@ from oneturn_conformance.wire.evidence import Evidence
 from oneturn_conformance.wire.libraries import AGENT_SIGNS, name_agent
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.neutral import Turn
-from oneturn_conformance.wire.strict_json import write
 
 # Rules out most requests before `find_agent`. This kind of match has the fastest search.
 find_signs = BytesAhoCorasick(AGENT_SIGNS, MatchKind.LeftmostFirst).find_matches_as_indexes

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import orjson
 from jiter import from_json
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.findings import SUBJECT_LIMIT
 from oneturn_conformance.core.spec import Json
 
@@ -26,13 +27,6 @@ class Unreadable(ValueError):
     def __init__(self, cause: str, line: int = 0) -> None:
         super().__init__(cause)
         self.line = line  # of a whole document, where it is known
-
-
-def write(value: Json) -> bytes:
-    try:
-        return orjson.dumps(value)
-    except orjson.JSONEncodeError:  # an integer past 64 bits
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def parse(text: bytes, *, room: int = 0) -> Json:

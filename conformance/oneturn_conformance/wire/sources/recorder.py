@@ -2,10 +2,10 @@
 
 from typing import BinaryIO
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.wire.exchange import Exchange
 from oneturn_conformance.wire.markers import Markers
 from oneturn_conformance.wire.redaction import redact
-from oneturn_conformance.wire.strict_json import write
 
 
 class Recorder:

@@ -7,9 +7,9 @@ from urllib.parse import parse_qs, quote, urlencode
 
 from attrs import evolve, frozen
 
+from oneturn_conformance.core.compact import write
 from oneturn_conformance.wire.exchange import Exchange, Response
 from oneturn_conformance.wire.sources.callers import read_caller, write_caller
-from oneturn_conformance.wire.strict_json import write
 
 VARIABLE = "ONETURN_GATE"
 _ANSWER_ID = "oneturn-answer-id"  # both gates must know an answer by one id, to follow a marker through it
