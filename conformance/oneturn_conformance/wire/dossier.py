@@ -10,11 +10,11 @@ from oneturn_conformance.core.findings import Finding, identify, spell, state
 from oneturn_conformance.core.result import Entry, Location, Step, Violation
 from oneturn_conformance.core.visible import storable
 from oneturn_conformance.wire import breaches, places
+from oneturn_conformance.wire.digests import digest
 from oneturn_conformance.wire.exchange import NOBODY, Caller
 from oneturn_conformance.wire.libraries import suggest_fix
 from oneturn_conformance.wire.places import Frames
 from oneturn_conformance.wire.search import Sources
-from oneturn_conformance.wire.trace import digest
 
 LISTED = 20  # violations, tests and files that are kept for one finding
 _SHOWN = 4  # and that its detail shows

@@ -10,12 +10,10 @@ from typing import BinaryIO
 import orjson
 from jiter import from_json
 
-from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.findings import SUBJECT_LIMIT
 from oneturn_conformance.core.spec import Json
 
 SIZE_LIMIT = 50 * 2**20
-_SHORT = 1500
 TOO_LARGE = "larger than the limit of 50 MiB"
 NOT_UTF8 = "it is not UTF-8"
 TOO_DEEP = "nested deeper than the limit of 254 levels"  # orjson's, when it writes
@@ -32,11 +30,6 @@ class Unreadable(ValueError):
 def parse(text: bytes, *, room: int = 0) -> Json:
     """Parsers disagree on which of two equal keys counts, so those are refused. `room` is levels to spare."""
     try:
-        # A dropped key takes its colon with it. In a short text, counting those is the faster check.
-        if len(text) < _SHORT and text.find(b"\\u003") < 0:
-            value = from_json(text, allow_inf_nan=False)
-            if text.count(b":") == write(value).count(b":"):
-                return value
         return from_json(text, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True)
     except ValueError:
         return _parse_slowly(text, room)

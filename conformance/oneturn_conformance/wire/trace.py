@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from hashlib import blake2b
 from typing import Literal, TypeAlias
 
 from attrs import define, field, frozen
@@ -21,11 +20,7 @@ Nature: TypeAlias = Literal["plain", "bare", "hostile", "errand", "spare"]
 Opening: TypeAlias = Literal["open", "unenforced", "broken"]
 # For each point, by its key, the index of an option. A point that is left out takes its first.
 Plan: TypeAlias = Mapping[str, int]
-SITE = 8  # characters at the start of a key that name the site. The rest name the point.
-
-
-def digest(*parts: str, size: int = SITE // 2) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).hexdigest()
+SITE = 8  # characters at the start of a key: the digest that names the site. The rest name the point.
 
 
 def write_plan(plan: Plan) -> str:

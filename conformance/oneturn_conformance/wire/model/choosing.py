@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from oneturn_conformance.wire import derived
+from oneturn_conformance.wire.digests import digest
 from oneturn_conformance.wire.model.sites import list_names
-from oneturn_conformance.wire.trace import SITE, Call, Opening, Option, Plan, Point, digest
+from oneturn_conformance.wire.trace import SITE, Call, Opening, Option, Plan, Point
 
 HARMLESS_WORD = "sample"
 

@@ -27,10 +27,11 @@ from itertools import combinations
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.wire import derived
+from oneturn_conformance.wire.digests import digest
 from oneturn_conformance.wire.exchange import clean_path
 from oneturn_conformance.wire.model.policy import Question
 from oneturn_conformance.wire.neutral import Wish
-from oneturn_conformance.wire.trace import Looks, digest
+from oneturn_conformance.wire.trace import Looks
 
 FEATURES = ("frame", "opening", "closing", "wording", "exact")
 _MOST = {"frame": 30, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
