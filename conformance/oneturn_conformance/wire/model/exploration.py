@@ -5,7 +5,8 @@ together. Each run shows sites and points, and so gives rise to goals, in these 
 
     0   each choice by itself. Only these are required: a pass with one of them open is no pass.
     1   within one answer: every combination of its values if they are few, and every pair
-    2   with the values of earlier calls: every combination if they are few, and every pair
+    2   with the values of earlier calls: every combination if they are few, and every pair. And with each
+        errand that adds calls to the site, since the run that calls every tool may end before it shows much
     3   an error, a rejected value or a tool's call, with each value of another call; and spare errands
 
 Once a leak is known the verdict stands, so a hostile choice or an errand is then tried only by itself.
@@ -67,6 +68,7 @@ class _Site:
     """What the calls of one site did in one run."""
 
     first: Call
+    count: int = 0
     points: dict[str, Point] = field(factory=dict)
     taken: dict[str, set[int]] = field(factory=dict)
     late: dict[str, Choices] = field(
@@ -204,6 +206,7 @@ class Explorer:
                 call.looks, self.sites.name(call.looks)
             )
             site = sites.setdefault(name, _Site(call))
+            site.count += 1
             if call.points and call.looks.features != site.first.looks.features:
                 self._merged.setdefault(name, site.first.title)
             for point in call.points.values():
@@ -243,6 +246,7 @@ class Explorer:
         if not trace.stopped:
             self._runs.append(run := (made, self._judge(made)))
             self.open = {choices: goal for choices, goal in self.open.items() if not self._meets(run, goal)}
+            self._add_detours(trace, made)
         earlier: list[Choices] = []
         for name, site in self._group(trace.calls).items():
             witness = frozenset(choice for choices in earlier for choice in choices if choice[1])
@@ -254,6 +258,22 @@ class Explorer:
             earlier += [
                 self._spell(name, site.points[point], max(taken)) for point, taken in site.taken.items()
             ]
+
+    def _add_detours(self, trace: Trace, made: Choices) -> None:
+        """What a tool does with a model's answer, or with its failure, shows only if that tool is called."""
+        natures = {choice: self._options[choice].option.nature for choice in made if choice[1]}
+        if {"hostile", "spare"} & set(natures.values()):
+            return
+        usual = self._group(self.traces[0].calls)
+        for name, site in self._group(trace.calls).items():
+            way = frozenset(choice for choice in natures if not choice[0].startswith(name))
+            errands = self._judge(way).disturbing
+            if errands and site.count > (usual[name].count if name in usual else 0):
+                for choices, _, option in self._list_singles(name, site):
+                    if option.nature in (*_VALUES, "hostile"):
+                        self._add(
+                            Goal(errands | choices, 2, way | site.list_needs(choices), site.first.looks)
+                        )
 
     def _add(self, goal: Goal) -> None:
         if not _agree(goal.choices | goal.witness):
@@ -271,12 +291,15 @@ class Explorer:
         """A choice, with those that it depends on."""
         return frozenset((name_point(site, name), n) for name, n in (*point.under, (point.name, index)))
 
-    def _list_goals(self, name: str, site: _Site, earlier: list[Choices]) -> Iterator[tuple[Choices, int]]:
-        singles = [
+    def _list_singles(self, name: str, site: _Site) -> list[tuple[Choices, Point, Option]]:
+        return [
             (self._spell(name, point, index), point, option)
             for point in site.points.values()
             for index, option in enumerate(point.options)
         ]
+
+    def _list_goals(self, name: str, site: _Site, earlier: list[Choices]) -> Iterator[tuple[Choices, int]]:
+        singles = self._list_singles(name, site)
         yield from ((choices, 3 if option.nature == "spare" else 0) for choices, _, option in singles)
         whole = self._combine(name, list(site.points.values()))
         yield from ((choices, 1) for choices in whole)
