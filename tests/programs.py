@@ -7,7 +7,7 @@ import re
 from jsonschema import Draft202012Validator
 
 from oneturn_conformance.core.settings import FlowSettings
-from oneturn_conformance.wire.exchange import Exchange
+from oneturn_conformance.wire.exchange import NOBODY, Exchange
 from oneturn_conformance.wire.worst_case import FlowGate
 
 CHANGES = {
@@ -28,8 +28,8 @@ def explore(function, jobs=1, past_leaks=False, **options):
     def execute(runs):
         for run in runs:
 
-            def send(body, path="/v1/chat/completions", run=run):
-                response = run.handle(Exchange(0, path, json.loads(json.dumps(body))))
+            def send(body, path="/v1/chat/completions", caller=NOBODY, run=run):
+                response = run.handle(Exchange(0, path, json.loads(json.dumps(body)), caller=caller))
                 if run.trace.stopped:
                     raise TimeoutError
                 return response.status, json.loads(response.content)

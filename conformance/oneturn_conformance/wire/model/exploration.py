@@ -144,7 +144,10 @@ class Explorer:
                 and not goal.alone
             ):
                 goal.alone = True
-            elif not trace.stopped and self.sites.coarsen(goal.looks, self._list_new(trace)):
+            elif not trace.stopped and (
+                self.sites.coarsen(goal.looks, self._list_new(trace))
+                or (goal.rank == 0 and self.sites.merge_callers(goal.looks))
+            ):
                 self._rename()
             else:
                 self._abandoned.add(goal.choices)
@@ -192,6 +195,8 @@ class Explorer:
         """If a site has changed its name, every run is studied afresh."""
         if all(self.sites.name(looks) == name for looks, name in self._names.items()):
             return False
+        for trace in self.traces:  # a new group has yet to be split by what the earlier runs showed
+            self.sites.learn([call.looks for call in trace.calls])
         self._names = {}
         self._forget()
         for trace in self.traces:

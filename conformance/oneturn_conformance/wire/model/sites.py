@@ -1,10 +1,11 @@
 """Tells which requests come from one place in the program, a *site*, and so share their choices.
 
 A place sends many texts in one wording, while two places may send one text in two wordings. Nothing on the
-wire says which part is which. So requests are grouped by shape, and a group is split by each feature of its
-wording in turn, where that is likely to be the program's and not a mail's:
+wire says which part is which. So requests are grouped by shape, and a group is split by each of these
+features in turn, where that is likely to be the program's and not a mail's:
 
     frame       the frames, without numbers      always
+    caller      the lines that sent it           if a hook saw several: each may use the answer in its way
     opening     the user turn's first phrase     if a text is read twice, if it ends in a colon and calls are
                                                  few, or if there is no frame and it has three values at most
     closing     its last phrase                  if a text is read twice
@@ -31,10 +32,18 @@ from oneturn_conformance.wire.digests import digest
 from oneturn_conformance.wire.exchange import clean_path
 from oneturn_conformance.wire.model.policy import Question
 from oneturn_conformance.wire.neutral import Wish
+from oneturn_conformance.wire.places import Frames, find_route, name_route, read_call
 from oneturn_conformance.wire.trace import Looks
 
-FEATURES = ("frame", "opening", "closing", "wording", "exact")
-_MOST = {"frame": 30, "opening": 12, "closing": 12, "wording": 6, "exact": 4}  # values in one run
+FEATURES = ("frame", "caller", "opening", "closing", "wording", "exact")
+_MOST = {
+    "frame": 30,
+    "caller": 8,
+    "opening": 12,
+    "closing": 12,
+    "wording": 6,
+    "exact": 4,
+}  # values in one run
 _MOST_EVER = 60  # values in all runs
 _FEW_OPENINGS, _FEW_CALLS = 3, 12
 _PHRASE_END = re.compile(r"[:?!.\n]")
@@ -59,6 +68,12 @@ def _list_phrases(text: str) -> list[str]:
     return [" ".join(words[:8]) for phrase in _PHRASE_END.split(text) if (words := phrase.split())] or [""]
 
 
+@lru_cache(1024)
+def _spell_route(route: Frames) -> str:
+    """Without line numbers, so that a run can be replayed after an edit."""
+    return "\n".join([name_route(route), *map(read_call, route)])
+
+
 def observe(question: Question) -> tuple[Looks, str]:
     """The request's looks, and its title."""
     wish = question.wish
@@ -76,7 +91,8 @@ def observe(question: Question) -> tuple[Looks, str]:
     exact = [derived.PATTERN.sub("", each) for each in (_say(wish, "frame"), text)]
     frame, wording = (_NUMBERED.sub("", each) for each in exact)
     phrases = _list_phrases(wording)
-    features = tuple(map(digest, (frame, phrases[0], phrases[-1], wording, "\0".join(exact))))
+    caller = _spell_route(find_route(question.exchange.caller))
+    features = tuple(map(digest, (frame, caller, phrases[0], phrases[-1], wording, "\0".join(exact))))
     words = _list_phrases(exact[0].strip() or exact[1])[0][:60]
     title = f'{wish.model[:60]} "{words}"'.strip()
     return Looks(digest(json.dumps(shape)), features, sys.intern(text), second_hand), title
@@ -116,12 +132,18 @@ class Sites:
     def coarsen(self, looks: Looks, others: Sequence[Looks]) -> bool:
         """Gives up the first feature in which the nearest of `others` differs. Whether there was one."""
         path = self._descend(looks)[1]
-        for split in reversed(path):
+        for split in (each for each in reversed(path) if each[1] != "caller"):
             for other in others:
                 if split in self._descend(other)[1] and self.name(other) != self.name(looks):
                     self._splits[split] = False
                     return True
         return False
+
+    def merge_callers(self, looks: Looks) -> bool:
+        """For a program in which chance decides who calls. Whether they had been told apart."""
+        splits = [split for split in self._descend(looks)[1] if split[1] == "caller"]
+        self._splits.update(dict.fromkeys(splits, False))
+        return bool(splits)
 
     def _descend(self, looks: Looks) -> tuple[str, list[tuple[str, str]]]:
         name, path = looks.shape, []
@@ -137,7 +159,10 @@ class Sites:
         if len(values) > _MOST[feature] or len(self._values[split]) > _MOST_EVER:
             self._splits[split] = False
         elif self._splits.get(split) is not False and split not in self._shown:
-            if feature == "frame" or (len(values) > 1 and self._is_programs(index, group)):
+            if feature == "caller":
+                if len(self._values[split]) > 1:
+                    self._splits[split] = True
+            elif feature == "frame" or (len(values) > 1 and self._is_programs(index, group)):
                 self._shown.add(split)
                 self._splits[split] = True
             elif feature == "opening" and group[0].features[0] == _NO_FRAME:
