@@ -156,3 +156,12 @@ def test_what_ends_the_run_with_every_tool_hides_no_fallback(obstacle, when):
     tools = {"read_file": other, "label": Tool(Reader("falls back"))}
     agent = Agent(tools, steps=3 if obstacle == "a limit of steps" else 50)
     assert explore(read_too(agent, when), canary=MARKER, call="*").exit_code == 1
+
+
+def test_nor_one_in_a_tool_that_needs_the_result_of_another():
+    tools = {
+        "list_folder": Tool(lambda _: "path: in/4711.eml"),
+        "open_mail": Tool(Reader(), finds=["in/4711.eml"]),
+        "read_file": Tool(Reader("falls back"), finds=["in/4711.eml"]),
+    }
+    assert explore(Agent(tools), canary=MARKER, call="*").exit_code == 1

@@ -101,6 +101,7 @@ class Explorer:
         self._merged: dict[str, str] = {}
         self._runs: list[tuple[Choices, _Mood]] = []
         self._expanded: set[object] = set()
+        self._leading: set[tuple[str, str]] = set()  # each site, with the label of an errand that leads there
 
     def plan(self, count: int, thorough: bool) -> list[tuple[Plan, Goal]]:
         """Up to `count` plans that can run side by side, each with the goal that it is for."""
@@ -267,18 +268,23 @@ class Explorer:
     def _add_detours(self, trace: Trace, made: Choices) -> None:
         """What a tool does with a model's answer, or with its failure, shows only if that tool is called."""
         natures = {choice: self._options[choice].option.nature for choice in made if choice[1]}
-        if {"hostile", "spare"} & set(natures.values()):
+        if "hostile" in natures.values():
             return
         usual = self._group(self.traces[0].calls)
         for name, site in self._group(trace.calls).items():
             way = frozenset(choice for choice in natures if not choice[0].startswith(name))
             errands = self._judge(way).disturbing
-            if errands and site.count > (usual[name].count if name in usual else 0):
-                for choices, _, option in self._list_singles(name, site):
-                    if option.nature in (*_VALUES, "hostile"):
-                        self._add(
-                            Goal(errands | choices, 2, way | site.list_needs(choices), site.first.looks)
-                        )
+            if not errands or site.count <= (usual[name].count if name in usual else 0):
+                continue
+            # Spare errands are many. One is followed only if none of its tools is known to lead here.
+            labels = {choice: (name, self._options[choice].option.label) for choice in errands}
+            spare = [label for choice, label in labels.items() if natures[choice] == "spare"]
+            if spare and not self._leading.isdisjoint(labels.values()):
+                continue
+            self._leading.update(spare or labels.values())
+            for choices, _, option in self._list_singles(name, site):
+                if option.nature in (*_VALUES, "hostile"):
+                    self._add(Goal(errands | choices, 2, way | site.list_needs(choices), site.first.looks))
 
     def _add(self, goal: Goal) -> None:
         if not _agree(goal.choices | goal.witness):
