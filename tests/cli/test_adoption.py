@@ -1,7 +1,9 @@
 """The baseline, the configuration, `check` and `init`."""
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -275,3 +277,22 @@ def test_a_known_leak_hides_no_new_one_behind_its_call():
     assert gate(known + "pass", "--known-failures", "known", command="flow")["exit_code"] == 0
     behind = gate(known + "ask('Try again: ' + MAIL, 'send')", "--known-failures", "known", command="flow")
     assert (behind["exit_code"], list_statuses(behind)) == (1, ["failed", "known"])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'command = "café"',
+        'command = "true"\nenv = { MAIL = "café" }',
+        'command = "true"\nuntrusted = "café"',
+        'gate = "lint"\npaths = ["café"]',
+    ],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are UTF-8 in every locale")
+def test_a_name_that_the_locale_cannot_spell_is_refused(keys, tmp_path):
+    (tmp_path / "oneturn.toml").write_text(f'[scenarios.mail]\ncanary = "Zoë-1"\n{keys}', encoding="utf-8")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "oneturn_conformance", "check"]
+    done = subprocess.run(command, cwd=tmp_path, env=plain, capture_output=True, text=True)
+    assert (done.returncode, "ascii cannot spell it" in done.stderr) == (2, True), done.stderr
+    assert f"line {keys.count(chr(10)) + 3}" in done.stderr

@@ -1,5 +1,7 @@
 """oneturn.toml, or [tool.oneturn] in pyproject.toml: named scenarios, and exceptions with their reasons."""
 
+import json
+import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
@@ -18,6 +20,7 @@ SIZE_LIMIT = 2**20
 _GATES = {"flow": FlowSettings, "wire": WireSettings, "lint": GateSettings}
 _OWN_KEYS = {"flow": ("command", "env", "jobs"), "wire": ("command", "env"), "lint": ("paths",)}
 _EXCEPTED = ("allow-tool", "allow-host", "finding")
+_FOR_THE_SYSTEM = ("command", "env", "paths", "reply", "untrusted", "known-failures")
 _DEEP_KEY = re.compile(
     r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}"|'[^'\n]{0,99}')[ \t]*+){64}"""
 )  # slow to parse
@@ -176,6 +179,12 @@ class _Reader:
                 self._refuse((*at, key), f"unknown key{suggest(key, keys)}")
             if not _KINDS[kind := kinds.get(key) or _KIND_OF.get(key, _TEXTS)](value):
                 self._refuse((*at, key), f"expected {kind}")
+            try:
+                os.fsencode(
+                    json.dumps(value, ensure_ascii=False, default=str) if key in _FOR_THE_SYSTEM else ""
+                )
+            except UnicodeEncodeError as error:
+                self._refuse((*at, key), f"this locale's {error.encoding} cannot spell it. Set PYTHONUTF8=1")
 
     def _refuse(self, at: tuple[str | int, ...], cause: str) -> NoReturn:
         key = "".join(f"[{each}]" if isinstance(each, int) else f".{each[:100]}" for each in at)[1:]
