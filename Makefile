@@ -1,6 +1,6 @@
 # `demo`, `conformance` and `test` need only Python 3.11 or later. docs/development.md says what the others need.
 PYTHON ?= python3
-FUZZ_SECONDS ?= 15
+FUZZ_SECONDS ?= 60
 AGENTDOJO_EVERY ?= 1
 GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
