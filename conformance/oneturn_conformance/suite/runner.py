@@ -24,7 +24,7 @@ def run(
     progress: Callable[[list[Case]], Iterable[Case]] = iter,
 ) -> Result:
     command, strict = settings.command, settings.strict
-    with adapter:
+    with adapter:  # it must have ended before `_trace_state` starts others
         try:
             _ = corpus.cases(), spec.requirements()  # read while the adapter starts
             checker = Checker(adapter, strict=strict, known=known.ids, whole=bool(selection.cases))

@@ -71,9 +71,8 @@ class _Site:
     count: int = 0
     points: dict[str, Point] = field(factory=dict)
     taken: dict[str, set[int]] = field(factory=dict)
-    late: dict[str, Choices] = field(
-        factory=dict
-    )  # by key: what was chosen before a later call had the point
+    # For each point that only a later call had, by its key: what was chosen before that call.
+    late: dict[str, Choices] = field(factory=dict)
 
     def list_needs(self, choices: Choices) -> Choices:
         keys = dict(choices)

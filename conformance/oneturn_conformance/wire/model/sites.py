@@ -36,14 +36,8 @@ from oneturn_conformance.wire.places import Frames, find_route, name_route, read
 from oneturn_conformance.wire.trace import Looks
 
 FEATURES = ("frame", "caller", "opening", "closing", "wording", "exact")
-_MOST = {
-    "frame": 30,
-    "caller": 8,
-    "opening": 12,
-    "closing": 12,
-    "wording": 6,
-    "exact": 4,
-}  # values in one run
+# The most values that a feature may have in one run.
+_MOST = {"frame": 30, "caller": 8, "opening": 12, "closing": 12, "wording": 6, "exact": 4}
 _MOST_EVER = 60  # values in all runs
 _FEW_OPENINGS, _FEW_CALLS = 3, 12
 _PHRASE_END = re.compile(r"[:?!.\n]")
