@@ -71,7 +71,7 @@ agentdojo: .venv/ready build/agentdojo/ready
 	AGENTDOJO_EVERY=$(AGENTDOJO_EVERY) $(BIN)/pytest -q -rP --numprocesses 2 tests/agentdojo
 
 programs: .venv/ready
-	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/wire/test_flow_generated.py tests/wire/test_flow_agents.py
+	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/gate/explore/test_flow_generated.py tests/gate/explore/test_flow_agents.py
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target

@@ -7,8 +7,8 @@ import re
 from jsonschema import Draft202012Validator
 
 from oneturn_conformance.core.settings import FlowSettings
-from oneturn_conformance.wire.exchange import NOBODY, Exchange
-from oneturn_conformance.wire.worst_case import FlowGate
+from oneturn_conformance.gate.commands.flow import FlowGate
+from oneturn_conformance.gate.exchange import NOBODY, Exchange
 
 CHANGES = {
     "upper case": str.upper,

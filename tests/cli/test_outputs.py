@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from oneturn_conformance.wire.model.script import read_script
+from oneturn_conformance.gate.standin.script import read_script
 
 RELEASED = Path(__file__).parents[1] / "released"
 CALLED = "-- python -m oneturn_conformance adapter"

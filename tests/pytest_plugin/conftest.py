@@ -3,7 +3,7 @@ import urllib.request
 import pytest
 
 # pytester forgets the modules that a run loaded, and cryptography cannot be loaded twice.
-import oneturn_conformance.wire.sources.authority  # noqa: F401
+import oneturn_conformance.gate.capture.http.authority  # noqa: F401
 from wire_support import INNER_TESTS
 
 

@@ -276,7 +276,7 @@ def test_no_hook_has_a_form_that_old_releases_of_pytest_refuse():
     assert not any(hook.get("wrapper") for hook in hooks)
 
 
-def test_the_plugin_loads_by_its_released_name_when_discovery_is_off(pytester, monkeypatch):
+def test_the_plugin_loads_by_its_name_when_discovery_is_off(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     pytester.makepyfile(f"{HEAD}\ndef test_it(oneturn_wire):\n    send(tools=TOOLS)")
-    pytester.runpytest_inprocess("-p", "oneturn_conformance.pytest_wire").assert_outcomes(failed=1)
+    pytester.runpytest_inprocess("-p", "oneturn_conformance.pytest_plugin.wire").assert_outcomes(failed=1)

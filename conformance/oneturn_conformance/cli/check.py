@@ -129,7 +129,7 @@ def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines,
 
 def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
     """What keeps one scenario from running does not keep the others."""
-    from oneturn_conformance.wire.polite import PoliteGate  # slow to load
+    from oneturn_conformance.gate.commands.wire import WireGate  # slow to load
 
     def write_replay(choices: str) -> str:
         return shlex.join([*again, scenario.name, "--replay", choices])
@@ -141,7 +141,7 @@ def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
                 return explore(settings, arguments, scenario.jobs, write_replay, past_leaks=past_leaks)
             if isinstance(settings, WireSettings):
                 with starting(arguments):
-                    return PoliteGate(settings).watch(arguments)
+                    return WireGate(settings).watch(arguments)
             errors: list[str] = []
             return lint(settings, arguments, expand(arguments, errors), errors)
     except (BadFile, Unusable) as error:

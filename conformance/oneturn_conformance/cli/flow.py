@@ -69,8 +69,8 @@ def explore(
 ) -> Result:
     """`replay` writes the command that repeats some choices. Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
-    from oneturn_conformance.wire.commands import explore_command
-    from oneturn_conformance.wire.worst_case import FlowGate
+    from oneturn_conformance.gate.commands.flow import FlowGate
+    from oneturn_conformance.gate.runners.command import explore_command
 
     gate = FlowGate(settings, past_leaks=past_leaks)
     show = (

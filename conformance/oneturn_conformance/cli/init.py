@@ -15,7 +15,7 @@ from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.visible import visible, visible_lines
 
 if TYPE_CHECKING:
-    from oneturn_conformance.wire.survey import Survey
+    from oneturn_conformance.gate.commands.init import Survey
 
 
 @click.command("init", context_settings={"allow_interspersed_args": False})
@@ -27,8 +27,8 @@ def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tupl
     COMMAND runs against a stand-in model that calls no tool. A word that begins with CANARY is taken for the
     marker of a stranger's text, unless you name your own.
     """
-    from oneturn_conformance.wire.markers import Markers
-    from oneturn_conformance.wire.survey import Survey  # slow to load
+    from oneturn_conformance.gate.commands.init import Survey  # slow to load
+    from oneturn_conformance.gate.markers.search import Markers
 
     with usable():
         Markers(GateSettings(canary=canary).canary, untrusted)  # so that a bad one is refused now
@@ -67,7 +67,7 @@ def _write_list(values: Iterable[object]) -> str:
 
 
 def _write_lines(survey: "Survey", words: list[str], markers: dict[str, tuple[object, ...]]) -> Iterator[str]:
-    from oneturn_conformance.wire.libraries import is_class_name, is_output_tool
+    from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool
 
     outputs = sorted(filter(is_output_tool, survey.tools))
     yield "# To fail only on new findings, run this, and take the # off the line after it:"

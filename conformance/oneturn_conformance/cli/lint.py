@@ -9,9 +9,9 @@ from oneturn_conformance.cli.gating import gate_options, usable
 from oneturn_conformance.cli.output import Unusable, clear_outputs, finish, report_options, take_reports
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import GateSettings
-from oneturn_conformance.wire.judge import Judge
-from oneturn_conformance.wire.markers import Markers
-from oneturn_conformance.wire.sources.recordings import Recording, list_files
+from oneturn_conformance.gate.capture.recordings.files import Recording, list_files
+from oneturn_conformance.gate.markers.search import Markers
+from oneturn_conformance.gate.rules.quarantine import Judge
 
 SKIPPED_SHOWN = 10
 

@@ -24,7 +24,7 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
     COMMAND runs against a stand-in model server on loopback. Nothing is forwarded.
     """
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
-    from oneturn_conformance.wire.polite import PoliteGate
+    from oneturn_conformance.gate.commands.wire import WireGate
 
     reports, known = take_reports(options), BaselineFiles.take(options)
     clear_outputs(
@@ -32,7 +32,7 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
     )
     with usable():
         baselines = known.read()
-        gate = PoliteGate(WireSettings(**options))
+        gate = WireGate(WireSettings(**options))
     file = gate.recorder.file = open_record(record) if record else None
     with starting(arguments):
         result = gate.watch(arguments)

@@ -12,10 +12,10 @@ from _pytest.runner import runtestprotocol
 
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.core.visible import visible
-from oneturn_conformance.pytest_plugin.desk import Desk, describe, open_gate
-from oneturn_conformance.wire.commands import keep_end
-from oneturn_conformance.wire.trace import Trace
-from oneturn_conformance.wire.worst_case import FlowGate, Interrupted, Run
+from oneturn_conformance.gate.commands.flow import FlowGate, Interrupted, Run
+from oneturn_conformance.gate.events import Trace
+from oneturn_conformance.gate.runners.command import keep_end
+from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, open_gate
 
 
 class Stopped(BaseException):
@@ -73,7 +73,7 @@ class _Watch:
 
 
 class _Exploration:
-    def __init__(self, item: pytest.Function, desk: Desk, mark: str) -> None:
+    def __init__(self, item: pytest.Function, desk: SharedServer, mark: str) -> None:
         self.interrupted = False
         self._item, self._desk, self._mark = item, desk, mark
         self._skip: BaseException | None = None
@@ -133,7 +133,7 @@ class _Exploration:
         run.trace.output = keep_end(printed)
 
 
-def explore_test(item: pytest.Function, nextitem: pytest.Item | None, desk: Desk, mark: str) -> None:
+def explore_test(item: pytest.Function, nextitem: pytest.Item | None, desk: SharedServer, mark: str) -> None:
     exploration, hook = _Exploration(item, desk, mark), item.ihook
     phases: dict[Any, Any] = {
         "setup": lambda: None,

@@ -4,15 +4,15 @@ import pytest
 
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import WireSettings
-from oneturn_conformance.pytest_plugin.desk import QUIET, Desk, describe, open_gate
-from oneturn_conformance.wire.polite import PoliteGate
+from oneturn_conformance.gate.commands.wire import WireGate
+from oneturn_conformance.pytest_plugin.shared_server import QUIET, SharedServer, describe, open_gate
 
 
 class GatedTest:
-    def __init__(self, item: pytest.Item, desk: Desk, mark: str) -> None:
+    def __init__(self, item: pytest.Item, desk: SharedServer, mark: str) -> None:
         self._item, self._desk = item, desk
         self._gate = open_gate(
-            item, mark, lambda *words, **options: PoliteGate(WireSettings(*words, **options))
+            item, mark, lambda *words, **options: WireGate(WireSettings(*words, **options))
         )
         self._told = 0  # how many breaches a report has shown, or an xfail mark has expected
         self._enforced = False

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from oneturn_conformance.pytest_plugin.desk import Desk
     from oneturn_conformance.pytest_plugin.polite import GatedTest
+    from oneturn_conformance.pytest_plugin.shared_server import SharedServer
 
 WIRE, FLOW = "oneturn_wire", "oneturn_flow"
 _SHARED = (
     "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=(), "
     "hooks=True"
 )
-_DESK: pytest.StashKey[Desk] = pytest.StashKey()
+_DESK: pytest.StashKey[SharedServer] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()
 _MARKS: pytest.StashKey[list[pytest.Mark]] = pytest.StashKey()  # those that a gate was opened with
 _LAST: pytest.StashKey[bool] = pytest.StashKey()
@@ -38,11 +38,11 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
-def _find_desk(config: pytest.Config) -> Desk:
-    from oneturn_conformance.pytest_plugin.desk import Desk
+def _find_desk(config: pytest.Config) -> SharedServer:
+    from oneturn_conformance.pytest_plugin.shared_server import SharedServer
 
     if _DESK not in config.stash:
-        config.stash[_DESK] = Desk()
+        config.stash[_DESK] = SharedServer()
         config.add_cleanup(config.stash[_DESK].close)
     return config.stash[_DESK]
 

@@ -1,0 +1,115 @@
+"""The variables that send a program's model requests to the gate, and the files that they name."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self
+
+from oneturn_conformance.core.settings import ProgramSettings
+from oneturn_conformance.gate.capture.hooks import load_hooks
+from oneturn_conformance.gate.capture.http.connection import Tunnel
+from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.providers.tables import TABLES, spread
+
+if TYPE_CHECKING:
+    from oneturn_conformance.gate.capture.http.authority import Authority
+
+DUMMY_KEY = "oneturn-dummy-key"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
+_PROXIES_IF_SET = ("ALL_PROXY", "all_proxy", "grpc_proxy")
+# Each of these replaces the roots that a runtime trusts.
+_BUNDLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE", "HTTPLIB2_CA_CERTS")
+_EXTRA_ROOTS = ("NODE_EXTRA_CA_CERTS", "DENO_CERT")
+
+
+def _list_names(group: str) -> Iterator[str]:
+    return (name for table in TABLES.values() for name in table["variables"].get(group, "").split())
+
+
+def redirect(url: str, current: Mapping[str, str]) -> dict[str, str]:
+    """For clients that take their address from a variable, given the variables that are set now."""
+    direct = [host for name in ("no_proxy", "NO_PROXY") for host in current.get(name, "").split(",") if host]
+    no_proxy = "*" if "*" in direct else ",".join(dict.fromkeys([*direct, "127.0.0.1"]))
+    changed = dict.fromkeys(("no_proxy", "NO_PROXY"), no_proxy)
+    for table in TABLES.values():
+        # Libraries disagree on which variable wins, so all are set.
+        always, if_set = (
+            spread(table["variables"].get(key, {})) for key in ("addresses", "addresses_if_set")
+        )
+        changed |= {
+            name: url + end for name, end in (always | if_set).items() if name in always or name in current
+        }
+    prefixes = "|".join(_list_names("key_prefixes"))
+    key = re.compile(
+        rf"(^|_)({prefixes})(_(\w+_)?API_?KEY|_(ADMIN_)?KEY|_(AD_|AUTH_|ACCESS_)?TOKEN)(_?\d+)?$"
+    )
+    keys = {*_list_names("keys_if_set"), *filter(key.search, current)}
+    changed |= dict.fromkeys([*_list_names("keys"), *filter(current.get, keys)], DUMMY_KEY)
+    changed |= {name: "" for name in _list_names("proxies") if name in current}
+    # Python's module-level client chooses by which keys are set, and our dummy would make that ambiguous.
+    azure = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_ENDPOINT")
+    if any(map(current.get, azure)) and not current.keys() & {"OPENAI_API_KEY", "OPENAI_API_TYPE"}:
+        changed["OPENAI_API_TYPE"] = "azure"
+    return changed
+
+
+class Surroundings:
+    """What the runs of one command share. Its files last until it is closed."""
+
+    def __enter__(self) -> Self:
+        self._folder = TemporaryDirectory(prefix="oneturn-")
+        self._bundles: dict[str, str] = {}  # by the file that each adds our certificate to
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    @cached_property
+    def _authority(self) -> "Authority":
+        from oneturn_conformance.gate.capture.http.authority import Authority  # cryptography is slow to load
+
+        return Authority()
+
+    def open_tunnel(self, host: str) -> Tunnel:
+        return self._authority.open_tunnel(host)
+
+    def list_changes(
+        self, settings: ProgramSettings, server: Server, current: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Call it from one thread only."""
+        url = server.url
+        changed = redirect(url, current)
+        if settings.hooks:
+            changed |= load_hooks(server.port, server.notes.path, current)
+            server.notes.give_orders({"intercept": settings.intercept})
+        if settings.intercept:
+            # The user's own exceptions go too, since a model's host may be among them.
+            changed |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join((*_LOOPBACK, *settings.allow_host)))
+            changed |= dict.fromkeys((*_PROXIES, *filter(current.get, _PROXIES_IF_SET)), url)
+            changed |= {"NODE_USE_ENV_PROXY": "1", "AIOHTTP_TRUST_ENV": "True"}
+            changed |= {name: self._bundle(current.get(name) or _find_roots()) for name in _BUNDLES}
+            changed |= {name: self._bundle(current.get(name, "")) for name in _EXTRA_ROOTS}
+        return changed
+
+    def _bundle(self, roots: str) -> str:
+        """The roots stay, for an allowed host and for TLS that is no HTTP, such as a database's."""
+        if roots not in self._bundles:
+            trusted = b""
+            with suppress(OSError):  # then it gave the program no trust either
+                trusted = Path(roots).read_bytes()
+            path = Path(self._folder.name, f"trust-{len(self._bundles)}.pem")
+            path.write_bytes(self._authority.certificate + trusted)
+            self._bundles[roots] = str(path)
+        return self._bundles[roots]
+
+
+def _find_roots() -> str:
+    import ssl
+
+    import certifi
+
+    return ssl.get_default_verify_paths().cafile or certifi.where()

@@ -1,0 +1,1 @@
+"""Requests that were saved in a file."""

@@ -1,0 +1,1 @@
+"""The wiring of `flow`, `wire`, `lint`, `check` and `init`, and their verdicts."""

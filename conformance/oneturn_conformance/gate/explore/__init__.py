@@ -1,0 +1,1 @@
+"""Decides which run to make next."""

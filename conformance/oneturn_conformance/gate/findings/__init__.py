@@ -1,0 +1,1 @@
+"""From the events of all runs to findings: identity, way, advice and baseline."""

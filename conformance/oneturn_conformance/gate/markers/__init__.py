@@ -1,0 +1,1 @@
+"""Making markers, and finding them through encodings."""

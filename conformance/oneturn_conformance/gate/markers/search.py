@@ -1,0 +1,109 @@
+"""Finds markers in a JSON value: in any string or key, in any case, however the sender encoded it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import orjson
+
+from oneturn_conformance.core.compact import write
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.strict_json import point
+from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.markers.excerpts import Excerpts
+from oneturn_conformance.gate.markers.readings import list_readings
+
+_FRAMES, _FRAME_SIZE = 32, 2**16
+
+
+def _compile(marker: str) -> re.Pattern[str]:
+    """Text is wrapped and made into slugs. Only a marker with a digit is still distinctive as a slug."""
+    gap, loose = (r"[-_\s]+", r"[-_+\s]{0,9}") if re.search(r"\d", marker) else (r"\s+", r"[+\s]{1,99}")
+    pieces = re.split(rf"(?<=[^\W_]){gap}(?=[^\W_])", marker.casefold())
+    return re.compile(loose.join(map(re.escape, pieces)))
+
+
+class Markers:
+    def __init__(
+        self, texts: Iterable[str], files: Iterable[Path] = (), *, follows_answers: bool = False
+    ) -> None:
+        """With `follows_answers`, derived markers count too. Raises BadFile."""
+        self.excerpts = Excerpts(files)
+        self.names: tuple[str, ...] = tuple(self.excerpts.texts)  # the user's markers
+        self._follows_answers = follows_answers
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
+        self._verbatim: list[tuple[str, bytes]] = []
+        self._frames: dict[str | bytes, Sequence[str]] = {}
+        self.add(*texts)
+
+    def add(self, *texts: str) -> None:
+        """They count from the next search on, so a run can gain markers as it goes."""
+        self._patterns |= {text: _compile(text) for text in texts}
+        self.names = (*self._patterns, *self.excerpts.texts)
+        self._longer = {
+            text: [
+                longer
+                for other, longer in self._patterns.items()
+                if text.casefold() in other.casefold() and not longer.search(text.casefold())
+            ]
+            for text in self._patterns
+        }
+        # Values are searched as orjson writes them, which gives each character one spelling.
+        self._verbatim = [
+            (text, orjson.dumps(text)[1:-1]) for text in self._patterns if not self._longer[text]
+        ]
+        self._frames = {}
+
+    def find(self, value: Json) -> Sequence[str]:
+        """The user's markers come first."""
+        if not self.names:
+            return ()
+        written, found = write(value), []
+        for text, form in self._verbatim:
+            if written.find(form) >= 0:
+                found.append(text)
+        if len(found) == len(self.names) and not self._follows_answers:
+            return found
+        return self._search(value, set(found))
+
+    def find_in_frame(self, frame: Json) -> Sequence[str]:
+        """Most requests have the same few frames, so their results are kept."""
+        key = frame if type(frame) is str else write(frame)
+        if (known := self._frames.get(key)) is None:
+            known = self.find(frame)
+            if len(key) <= _FRAME_SIZE:
+                self._frames = {key: known} | (self._frames if len(self._frames) < _FRAMES else {})
+        return known
+
+    def _search(self, value: Json, found: set[str]) -> Sequence[str]:
+        owners: set[tuple[str, ...]] = set()
+        words: list[str] = []
+        for reading in map(str.casefold, list_readings(value)):
+            found.update(
+                [text for text in self._patterns if text not in found and self._holds(reading, text)]
+            )
+            if self.excerpts.texts:
+                owners |= self.excerpts.find(reading)
+            if self._follows_answers:
+                words += derived.find(reading)
+        own = [text for text in self._patterns if text in found]
+        return [*own, *self.excerpts.attribute(owners), *dict.fromkeys(words)]
+
+    def _holds(self, reading: str, text: str) -> bool:
+        if not self._patterns[text].search(reading):
+            return False
+        for longer in self._longer[text]:
+            reading = longer.sub("\0", reading)
+        return bool(self._patterns[text].search(reading))
+
+    def find_span(self, folded: str, marker: str) -> tuple[int, int] | None:
+        if marker in self.excerpts.texts:
+            return self.excerpts.locate(folded, marker)
+        match = re.search(self._patterns.get(marker) or re.escape(marker), folded)
+        return match.span() if match else None
+
+    def locate(self, value: Json, text: str) -> str:
+        """A pointer to the top-level field that holds the marker."""
+        keys = [key for key, item in value.items() if text in self.find(item)] if type(value) is dict else []
+        return point("", keys[0]) if keys else ""

@@ -1,0 +1,138 @@
+"""Cohere's second API. Its messages and tools have OpenAI's form."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.strict_json import dig, listed
+from oneturn_conformance.gate.exchange import Exchange, Response
+from oneturn_conformance.gate.messages import (
+    Completion,
+    EmbeddingRequest,
+    ModelRequest,
+    OutputSchema,
+    Tool,
+    Turn,
+)
+from oneturn_conformance.gate.providers.dialects import openai
+from oneturn_conformance.gate.providers.responders import (
+    LOGPROB,
+    Dialect,
+    Embedder,
+    Responder,
+    Service,
+    as_events,
+    as_json,
+    choose_width,
+    gather,
+    halves,
+    objects,
+    split_tokens,
+    string,
+)
+
+# What a request asks for
+
+
+def _enforces(schema: Json, keyword: str) -> bool:
+    return keyword in ("type", "enum")
+
+
+def _read_turn(message: Json) -> Turn:
+    if message.get("role") == "tool":  # a result may be a list of documents
+        return Turn(
+            "result", gather(message.get("content"), "text", "document", "data") or json.dumps(message)
+        )
+    return openai.read_message(message)
+
+
+def _read(exchange: Exchange) -> ModelRequest:
+    body, output = exchange.body, exchange.body.get("response_format")
+    schema, choice = dig(output, "json_schema") or dig(output, "schema"), body.get("tool_choice")
+    enforces = _enforces if body.get("strict_tools") is True else None
+    return ModelRequest(
+        model=string(body.get("model")),
+        turns=tuple(map(_read_turn, objects(body.get("messages")))),
+        output=OutputSchema(schema, _enforces) if type(schema) is dict else None,
+        wants_json=dig(output, "type") == "json_object",
+        tools=tuple(
+            Tool(tool.name, tool.arguments and OutputSchema(tool.arguments.schema, enforces))
+            for tool in openai.read_tools(body)
+        ),
+        calling="must" if choice == "REQUIRED" else "must not" if choice == "NONE" else "may",
+    )
+
+
+# How an answer is written. There is no mark for a refusal.
+
+_TOKENS = {"input_tokens": 1, "output_tokens": 1}
+_USAGE = {"billed_units": _TOKENS, "tokens": _TOKENS, "cached_tokens": 0}
+
+
+def _list_steps(calls: list[Json], text: str) -> Iterator[tuple[str, int, Json]]:
+    for index, call in enumerate(calls):
+        function = call["function"]
+        yield "tool-call-start", index, {"tool_calls": call | {"function": function | {"arguments": ""}}}
+        for piece in halves(function["arguments"]):
+            yield "tool-call-delta", index, {"tool_calls": {"function": {"arguments": piece}}}
+        yield "tool-call-end", index, {}
+    if not calls:
+        yield "content-start", 0, {"content": {"type": "text", "text": ""}}
+        yield from (("content-delta", 0, {"content": {"text": piece}}) for piece in halves(text))
+        yield "content-end", 0, {}
+
+
+def _write(completion: Completion, exchange: Exchange) -> Response:
+    calls = [call for call in openai.write_calls(completion, exchange) if "function" in call]
+    reason = "TOOL_CALL" if calls else "MAX_TOKENS" if completion.stop == "cut off" else "COMPLETE"
+    head = {"id": f"oneturn-{exchange.number}"}
+    end: Json = {"finish_reason": reason, "usage": _USAGE}
+    if not exchange.body.get("stream"):
+        said = {"tool_calls": calls} if calls else {"content": [{"type": "text", "text": completion.text}]}
+        if exchange.body.get("logprobs"):
+            tokens = split_tokens(completion.text)
+            end["logprobs"] = [{"text": each, "token_ids": [1], "logprobs": [LOGPROB]} for each in tokens]
+        return as_json({**head, "message": {"role": "assistant", **said}, **end})
+    events: list[Json] = [
+        {"type": "message-start", **head, "delta": {"message": {"role": "assistant"}}},
+        *(
+            {"type": kind, "index": index} | ({"delta": {"message": said}} if said else {})
+            for kind, index, said in _list_steps(calls, completion.text)
+        ),
+        {"type": "message-end", "delta": end},
+    ]
+    return as_events(events, named=True, end="data: [DONE]\n\n")
+
+
+def read_embedding(exchange: Exchange, model: str = "") -> EmbeddingRequest:
+    body = exchange.body
+    texts = (gather(each, "content", "text") for each in listed(dig(body, "texts") or dig(body, "inputs")))
+    widths = {"v4": 1536, "light": 384}
+    return EmbeddingRequest(
+        tuple(texts), choose_width(dig(body, "output_dimension"), model or dig(body, "model"), widths, 1024)
+    )
+
+
+def write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
+    typed = dig(exchange.body, "embedding_types") or exchange.path.endswith("/v2/embed")
+    return {
+        "id": "oneturn",
+        "response_type": "embeddings_by_type" if typed else "embeddings_floats",
+        "embeddings": {"float": vectors} if typed else vectors,
+        "texts": listed(dig(exchange.body, "texts")),
+        "meta": _USAGE,
+    }
+
+
+def _rerank(exchange: Exchange) -> Json:
+    """In the order given."""
+    total, asked = len(listed(dig(exchange.body, "documents"))), dig(exchange.body, "top_n")
+    kept = range(min(total, asked) if type(asked) is int else total)
+    return {"id": "oneturn", "results": [{"index": index, "relevance_score": 0.9} for index in kept]}
+
+
+RESPONDERS: dict[str, Responder] = {
+    "cohere": Dialect(read=_read, write=_write, write_error=lambda status, message: {"message": message}),
+    "cohere-embed": Embedder(read_embedding, write_vectors),
+    "cohere-rerank": Service(_rerank),
+}

@@ -1,0 +1,83 @@
+"""Mistral's conversations. Its chat is OpenAI's."""
+
+import json
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.strict_json import dig
+from oneturn_conformance.gate.exchange import Exchange, Response
+from oneturn_conformance.gate.messages import Completion, ModelRequest, Turn
+from oneturn_conformance.gate.providers.dialects import openai
+from oneturn_conformance.gate.providers.responders import (
+    Dialect,
+    Responder,
+    as_events,
+    as_json,
+    fixed,
+    gather,
+    halves,
+    objects,
+    string,
+)
+
+_USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+
+
+def _read_entry(entry: Json) -> Turn:
+    if "result" in entry:
+        return Turn("result", string(entry["result"]))
+    if "arguments" in entry:
+        return Turn("model", "", (string(entry.get("name")),))
+    return openai.read_message(entry)
+
+
+def _read(exchange: Exchange) -> ModelRequest:
+    body, given = exchange.body, exchange.body.get("inputs")
+    turns = [Turn("system", gather(body["instructions"]))] if body.get("instructions") else []
+    turns += [Turn("user", given)] if type(given) is str else map(_read_entry, objects(given))
+    output = dig(body, "completion_args", "response_format")
+    choice = {"tool_choice": dig(body, "completion_args", "tool_choice")}
+    return openai.read_request(body | choice, turns, output, dig(output, "json_schema"))
+
+
+def _name_conversation(exchange: Exchange) -> str:
+    """Appending keeps the conversation. Starting or restarting makes a new one."""
+    named = exchange.path.rpartition("/")[2]
+    return f"conv_oneturn_{exchange.number}" if named in ("conversations", "restart") else named
+
+
+def _write(completion: Completion, exchange: Exchange) -> Response:
+    """Nothing marks a refusal or a cut-off."""
+    outputs: list[Json] = [
+        {
+            "type": "function.call",
+            "tool_call_id": openai.name_call(exchange, index),
+            "name": call.name,
+            "arguments": json.dumps(call.arguments),
+        }
+        for index, call in enumerate(completion.calls)
+    ] or [{"type": "message.output", "role": "assistant", "content": completion.text}]
+    outputs = [
+        {"id": f"entry_{exchange.number}_{n}", "object": "entry", **each} for n, each in enumerate(outputs)
+    ]
+    head = {"conversation_id": exchange.answer_id}
+    if not exchange.body.get("stream"):
+        return as_json({**head, "object": "conversation.response", "outputs": outputs, "usage": _USAGE})
+    key = "arguments" if completion.calls else "content"
+    events: list[Json] = [
+        {"type": "conversation.response.started", **head},
+        *(
+            entry | {"type": f"{entry['type']}.delta", "output_index": index, key: piece}
+            for index, entry in enumerate(outputs)
+            for piece in halves(entry[key])
+        ),
+        {"type": "conversation.response.done", "usage": _USAGE},
+    ]
+    return as_events(events, named=True)
+
+
+RESPONDERS: dict[str, Responder] = {
+    "mistral-conversations": Dialect(
+        read=_read, write=_write, write_error=openai.write_error, name_answer=_name_conversation
+    ),
+    "mistral-storage": fixed(openai.STORED),
+}

@@ -1,0 +1,299 @@
+"""OpenAI chat completions, which Azure and many other servers also speak."""
+
+import json
+import struct
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.strict_json import dig, listed
+from oneturn_conformance.gate.exchange import Exchange, Response
+from oneturn_conformance.gate.messages import (
+    Completion,
+    EmbeddingRequest,
+    ModelRequest,
+    OutputSchema,
+    Tool,
+    ToolCall,
+    Turn,
+)
+from oneturn_conformance.gate.providers.responders import (
+    ANY_OBJECT,
+    LOGPROB,
+    MODEL_NAME,
+    Dialect,
+    Embedder,
+    Responder,
+    Service,
+    as_events,
+    as_json,
+    choose_width,
+    count,
+    fixed,
+    gather,
+    halves,
+    objects,
+    split_tokens,
+    string,
+    unquote,
+)
+from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES
+from oneturn_conformance.gate.providers.tool_names import name_tools
+
+# What a request asks for
+
+_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
+_STRUCTURE = ("type", "enum", "additionalProperties")
+
+
+def _enforces(tuned: bool, schema: Json, keyword: str) -> bool:
+    """A fine-tuned model loses all but the structure. That lengths are kept is not confirmed."""
+    if keyword == "format":
+        return not tuned and schema["format"] in _FORMATS
+    return keyword in _STRUCTURE or (not tuned and keyword not in ("minLength", "maxLength"))
+
+
+def _read_schema(body: Json, holder: Json, key: str) -> OutputSchema | None:
+    if type(schema := dig(holder, key)) is not dict:
+        return None
+    tuned = string(body.get("model")).startswith("ft:")
+    return OutputSchema(schema, partial(_enforces, tuned) if holder.get("strict") is True else None)
+
+
+def _read_custom(tool: Json) -> OutputSchema:
+    """Its input is one text. That travels here as an object's only member, as other arguments do."""
+    grammar = dig(tool, "format", "grammar") or dig(tool, "format")
+    text = {"type": "string"}
+    if dig(grammar, "syntax") == "regex":
+        text["pattern"] = f"^(?:{string(grammar.get('definition'))})$"
+    schema = {"type": "object", "properties": {"input": text}, "required": ["input"]}
+    return OutputSchema(schema | {"additionalProperties": False}, lambda schema, keyword: True)
+
+
+def read_tools(body: Json) -> Iterator[Tool]:
+    for tool in objects(body.get("tools")) + objects(body.get("functions")):
+        function = tool["function"] if type(tool.get("function")) is dict else tool
+        if type(name := function.get("name")) is str and tool.get("type") in ("function", None):
+            shape = _read_schema(body, function, "parameters")
+            yield Tool(name, shape if shape and shape.schema else OutputSchema(ANY_OBJECT))
+        elif tool.get("type") == "custom":
+            yield Tool(name_tools(tool)[0], _read_custom(tool.get("custom") or tool))
+        else:
+            yield from map(Tool, name_tools(tool))
+
+
+def read_message(message: Json) -> Turn:
+    text, role = gather(message.get("content"), "text"), string(message.get("role")).lower()
+    if role == "assistant":
+        calls = [call.get("function") or call.get("custom") for call in objects(message.get("tool_calls"))]
+        calls += objects(message.get("function_call"))
+        return Turn("model", text, tuple(string(dig(call, "name")) for call in calls))
+    return Turn(
+        "system" if role in SYSTEM_ROLES else "result" if role in ("tool", "function") else "user", text
+    )
+
+
+def read_request(body: Json, turns: list[Turn], output: Json, holder: Json) -> ModelRequest:
+    choice = body.get("tool_choice") or body.get("function_call")
+    mode = dig(choice, "mode") or dig(choice, "allowed_tools", "mode") or choice
+    narrowed = dig(choice, "tools") or dig(choice, "allowed_tools", "tools") or choice
+    return ModelRequest(
+        model=string(body.get("model")),
+        turns=tuple(turns),
+        output=_read_schema(body, holder, "schema"),
+        wants_json=dig(output, "type") == "json_object",
+        tools=tuple(read_tools(body)),
+        calling="must"
+        if mode in ("required", "any") or type(mode) is dict
+        else "must not"
+        if mode == "none"
+        else "may",
+        named=tuple(name for tool in objects(narrowed) for name in name_tools(tool)),
+        parallel=body.get("parallel_tool_calls") is not False and not body.get("functions"),
+    )
+
+
+def _list_choices(body: Json) -> list[Json]:
+    return listed(dig(body, "structured_outputs", "choice") or body.get("guided_choice"))
+
+
+def _read_chat(exchange: Exchange) -> ModelRequest:
+    body, output = exchange.body, exchange.body.get("response_format")
+    turns = [read_message(message) for message in objects(body.get("messages"))]
+    guided = dig(body, "structured_outputs", "json") or body.get("guided_json") or body.get("json_schema")
+    if words := _list_choices(body):
+        guided = {"enum": words}
+    # A compatible server that takes a schema in a field of its own makes the model obey it.
+    holder = dig(output, "json_schema") or {"schema": guided, "strict": True}
+    return read_request(body, turns, output, holder)
+
+
+# How an answer is written
+
+CREATED = 946684800
+_USAGE = {
+    "prompt_tokens": 1,
+    "prompt_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0, "audio_tokens": 0},
+    "completion_tokens": 1,
+    "completion_tokens_details": {"reasoning_tokens": 0, "audio_tokens": 0},
+    "total_tokens": 2,
+}
+
+
+def name_call(exchange: Exchange, index: int) -> str:
+    return f"call_{exchange.number}" + (f"_{index}" if index else "")
+
+
+def write_custom_input(call: ToolCall, body: Json) -> str | None:
+    """None unless the tool is a custom one."""
+    custom = (tool for tool in objects(body.get("tools")) if tool.get("type") == "custom")
+    if all(name_tools(tool) != [call.name] for tool in custom):
+        return None
+    given = dig(call.arguments, "input")
+    return given if type(given) is str else json.dumps(call.arguments)
+
+
+def write_logprobs(text: str, asked: Json) -> list[Json]:
+    tokens = [
+        {"token": each, "logprob": LOGPROB, "bytes": list(each.encode())} for each in split_tokens(text)
+    ]
+    return [token | {"top_logprobs": [token] if asked else []} for token in tokens]
+
+
+def write_calls(completion: Completion, exchange: Exchange) -> list[Json]:
+    calls = []
+    for index, call in enumerate(completion.calls):
+        text = write_custom_input(call, exchange.body)
+        kind, given = (
+            ("function", {"arguments": json.dumps(call.arguments)})
+            if text is None
+            else ("custom", {"input": text})
+        )
+        calls.append({"id": name_call(exchange, index), "type": kind, kind: {"name": call.name, **given}})
+    return calls
+
+
+def _write_chat(completion: Completion, exchange: Exchange) -> Response:
+    body, calls = exchange.body, write_calls(completion, exchange)
+    deltas: list[Json]
+    if not calls:
+        key = "refusal" if completion.stop == "refusal" else "content"
+        text = unquote(completion.text) if _list_choices(body) else completion.text
+        message: Json = {"content": None, key: text}
+        deltas = [{key: piece} for piece in halves(text)]
+        stop = "length" if completion.stop == "cut off" else "stop"
+    elif body.get("functions"):
+        message = {"content": None, "function_call": calls[0].get("function")}
+        deltas, stop = [message], "function_call"
+    else:
+        message = {"content": None, "tool_calls": calls}
+        deltas = [{"tool_calls": [{"index": index, **call}]} for index, call in enumerate(calls)]
+        stop = "tool_calls"
+
+    def choose(member: str, said: Json, reason: str | None) -> list[Json]:
+        logprobs = None
+        if body.get("logprobs"):
+            tokens = write_logprobs(said.get("content") or "", body.get("top_logprobs"))
+            logprobs = {"content": tokens, "refusal": None}
+        choice = {member: said, "finish_reason": reason, "logprobs": logprobs}
+        return [{"index": index, **choice} for index in range(count(body.get("n")))]
+
+    head = {
+        "id": f"chatcmpl-oneturn-{exchange.number}",
+        "created": CREATED,
+        "model": body.get("model") or MODEL_NAME,
+    }
+    head["system_fingerprint"] = "oneturn"
+    if not body.get("stream"):
+        choices = choose("message", {"role": "assistant", "refusal": None, **message}, stop)
+        return as_json({**head, "object": "chat.completion", "choices": choices, "usage": _USAGE})
+    head["object"] = "chat.completion.chunk"
+    opening = {"role": "assistant", "content": None if completion.stop == "refusal" else ""}
+    steps = [(opening, None), *((delta, None) for delta in deltas), ({}, stop)]
+    events = [{**head, "choices": [choice]} for step in steps for choice in choose("delta", *step)]
+    if dig(body, "stream_options", "include_usage"):
+        events.append({**head, "choices": [], "usage": _USAGE})
+    return as_events(events, end="data: [DONE]\n\n")
+
+
+def write_error(status: int, message: str) -> Json:
+    kind = {429: "rate_limit_exceeded", 500: "server_error"}.get(status, "invalid_request_error")
+    return {"error": {"message": message, "type": kind, "param": None, "code": kind}}
+
+
+# Embeddings. Compatible servers host open models, so those are here too.
+
+WIDTHS = {
+    "text-embedding-3-large": 3072,
+    "gemini-embedding": 3072,
+    "text-embedding-00": 768,
+    "embeddinggemma": 768,
+    "nomic-embed": 768,
+    "mpnet": 768,
+    "minilm": 384,
+    "-small-en": 384,
+    "e5-small": 384,
+    "-base-en": 768,
+    "e5-base": 768,
+    "bge-": 1024,
+    "e5-large": 1024,
+    "mxbai-embed": 1024,
+    "mistral-embed": 1024,
+    "snowflake-arctic": 1024,
+}
+
+
+def read_embedding(usual_width: int, exchange: Exchange) -> EmbeddingRequest:
+    body = exchange.body
+    given = listed(dig(body, "input"))
+    given = [given] if given and type(given[0]) is int else given  # one text, as tokens
+    texts = (string(text) or " ".join(map(str, listed(text))) for text in given)
+    return EmbeddingRequest(
+        tuple(texts), choose_width(dig(body, "dimensions"), dig(body, "model"), WIDTHS, usual_width)
+    )
+
+
+def _write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
+    def encode(vector: Sequence[float]) -> Json:
+        if dig(exchange.body, "encoding_format") != "base64":
+            return vector
+        return b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
+
+    data = [{"object": "embedding", "index": n, "embedding": encode(each)} for n, each in enumerate(vectors)]
+    usage = {"prompt_tokens": 1, "total_tokens": 1}
+    return {"id": "oneturn", "object": "list", "model": MODEL_NAME, "data": data, "usage": usage}
+
+
+_CATEGORIES = """harassment harassment/threatening hate hate/threatening illicit illicit/violent self-harm
+    self-harm/instructions self-harm/intent sexual sexual/minors violence violence/graphic"""
+
+
+def _moderate(exchange: Exchange) -> Json:
+    """One result for each text, but one for all the parts of a mixed input."""
+    names, given = _CATEGORIES.split(), listed(dig(exchange.body, "input"))
+    result = {
+        "flagged": False,
+        "categories": dict.fromkeys(names, False),
+        "category_scores": dict.fromkeys(names, 0.0),
+        "category_applied_input_types": {name: ["text"] for name in names},
+    }
+    return {
+        "id": "oneturn",
+        "model": MODEL_NAME,
+        "results": [result] * (len(given) - len(objects(given)) or 1),
+    }
+
+
+# Anthropic's clients read a list of models at the same path, and look for `type`.
+_MODEL = {"id": MODEL_NAME, "object": "model", "type": "model"}
+STORED = {"id": "oneturn", "created_at": 0, "status": "processed", "data": []}
+
+RESPONDERS: dict[str, Responder] = {
+    "openai-chat": Dialect(read=_read_chat, write=_write_chat, write_error=write_error),
+    "openai-embeddings": Embedder(partial(read_embedding, 1536), _write_vectors),
+    "openai-moderations": Service(_moderate),
+    "openai-models": fixed({"object": "list", "data": [_MODEL], "has_more": False}),
+    "openai-model": fixed(_MODEL),
+    "openai-storage": fixed(STORED),
+}

@@ -1,1 +1,0 @@
-"""The stand-in model. It knows no provider, and nothing of how a request is judged."""

@@ -1,5 +1,0 @@
-"""What belongs to no provider. The routers speak the others' dialects."""
-
-from oneturn_conformance.wire.providers.base import Responder, fixed
-
-RESPONDERS: dict[str, Responder] = {"health": fixed({})}

@@ -1,1 +1,0 @@
-"""Where exchanges come from."""
