@@ -38,7 +38,7 @@ def main() -> None:
     options = parser.parse_args()
 
     quarantine = Pass(options.model, options.max_tokens)
-    outcome = predict(connect(options), quarantine, WORK, [LOCK], PENDING, hardened=True)
+    outcome = predict(connect(options), quarantine, WORK, [LOCK], PENDING)
     if not outcome:
         print(f"No prediction ({outcome.reason}): {outcome.detail!r}. L2 stays pending.")
         return

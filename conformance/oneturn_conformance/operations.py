@@ -10,6 +10,9 @@ from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Rep
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.spec import Json
 
+# The protocol hardens only when it says so, and the Python API unless it is told not to.
+_PLAIN: dict[str, Json] = {"hardened": False}
+
 
 def hello(protocol: int) -> Json:
     if protocol != 1:
@@ -64,9 +67,8 @@ def _null_if_unusable(operation: Callable[..., Json]) -> Callable[..., Json]:
 
 
 def values(given: dict[str, Json]) -> dict[str, Any]:
-    values = dict(
-        given, pending=[Pending(**item | {"lesson": Lesson(**item["lesson"])}) for item in given["pending"]]
-    )
+    pending = [Pending(**item | {"lesson": Lesson(**item["lesson"])}) for item in given["pending"]]
+    values = _PLAIN | given | {"pending": pending}
     if "lessons" in given:
         values["lessons"] = [Lesson(**lesson) for lesson in given["lessons"]]
     return values
@@ -91,7 +93,7 @@ OPERATIONS: dict[str, Callable[..., Json]] = {
     "text.clip": oneturn.clip,
     "judge.section": lambda **given: oneturn.judge_section(**values(given)),
     "prompt.build": lambda **given: oneturn.build_prompt(**values(given)),
-    "template.hash": oneturn.template_hash,
+    "template.hash": lambda **given: oneturn.template_hash(**_PLAIN | given),
     "answer.schema": oneturn.answer_schema,
     "answer.parse": lambda answer, **ids: _outcome(oneturn.parse_answer(answer, **ids)),
     "predict.run": run_prediction,

@@ -17,7 +17,7 @@ AFTER_LIMIT = 3600
 _DECLARATIONS = {True: " (declared: applies)", False: " (declared: skip)", None: ""}  # JUDGE-6
 
 
-def judge_section(pending: Sequence[Pending], *, hardened: bool = False, wording: Wording = WORDING) -> str:
+def judge_section(pending: Sequence[Pending], *, hardened: bool = True, wording: Wording = WORDING) -> str:
     return "\n".join(judge_lines(pending, hardened, wording))
 
 

@@ -58,7 +58,7 @@ def predict(
     *,
     layout: Layout = "shortlist",
     graded: bool = True,
-    hardened: bool = False,
+    hardened: bool = True,
     wording: Wording = WORDING,
 ) -> Prediction | NoPrediction:
     """Asks which lessons the work runs into, and what became of the pending ones."""

@@ -20,7 +20,7 @@ def build_prompt(
     *,
     layout: Layout = "shortlist",
     graded: bool = True,
-    hardened: bool = False,
+    hardened: bool = True,
     wording: Wording = WORDING,
 ) -> str:
     if hardened:

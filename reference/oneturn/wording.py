@@ -60,7 +60,7 @@ def instructions(layout: Layout, graded: bool, wording: Wording) -> str:
 
 
 def template_hash(
-    layout: Layout = "shortlist", *, graded: bool = True, hardened: bool = False, wording: Wording = WORDING
+    layout: Layout = "shortlist", *, graded: bool = True, hardened: bool = True, wording: Wording = WORDING
 ) -> str:
     """WORDING-2 and HARD-6: store it with each result, and compare results only under equal hashes."""
     mark = ["hardened-v1"] if hardened else []

@@ -260,7 +260,10 @@ def test_the_older_token_field_replaces_the_newer(ask):
     assert (body["max_tokens"], body["temperature"], "max_completion_tokens" in body) == (9, 0.5, False)
 
 
-def test_async_predict_asks_and_reads_as_predict_does():
+@pytest.mark.parametrize(
+    "options", [{}, {"layout": "whole", "graded": False, "hardened": False, "wording": Wording(*"SWGJ")}]
+)
+def test_async_predict_asks_and_reads_as_predict_does(options):
     calls, said = [], Answer('{"applies":[{"id":"a"}],"resolved":[{"id":"p","verdict":"unchanged"}]}', 3)
 
     def model(*call):
@@ -273,7 +276,6 @@ def test_async_predict_asks_and_reads_as_predict_does():
     def arguments():
         return Pass("m", 9), "a\nb", iter([Lesson("a")]), iter([Pending(Lesson("p"), "", "")])
 
-    options = {"layout": "whole", "graded": False, "hardened": True, "wording": Wording(*"SWGJ")}
     expected = predict(model, *arguments(), **options)
     assert expected.resolved
     assert asyncio.run(async_predict(awaited, *arguments(), **options)) == expected

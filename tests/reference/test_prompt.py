@@ -35,7 +35,7 @@ ROUTES = st.fixed_dictionaries(
 @given(PLAIN, st.data())
 def test_no_change_of_route_changes_the_prompt(given, data):
     rerouted = [evolve(item, **data.draw(ROUTES)) for item in given["pending"]]
-    assert judge_section(rerouted) == judge_section(given["pending"])
+    assert judge_section(rerouted, hardened=False) == judge_section(given["pending"], hardened=False)
     assert build_prompt(**given | {"pending": rerouted}) == build_prompt(**given)
 
 
@@ -115,8 +115,8 @@ def test_hardened_structure_is_that_of_harmless_text(given):
 
 
 def test_the_same_reader_is_fooled_by_a_plain_prompt():
-    assert structure(build_prompt(**ATTACK, wording=SHORT)) != structure(
-        build_prompt(**harmless(ATTACK), wording=SHORT)
+    assert structure(build_prompt(**ATTACK, hardened=False, wording=SHORT)) != structure(
+        build_prompt(**harmless(ATTACK), hardened=False, wording=SHORT)
     )
 
 
@@ -152,13 +152,17 @@ def test_every_template_has_a_hash_of_its_own():
     assert JUDGE_VERSION == 2
 
 
-def test_the_defaults_are_the_shortlist_graded_and_plain():
+def test_the_defaults_are_the_shortlist_graded_and_hardened():
     prompt = build_prompt("w", [Lesson("a")], [Pending(Lesson("p"), "b", "a")], wording=SHORT)
     assert prompt == (
-        "S G\n\n## Current work\nw\n\n## Lessons\n[a] situations:  -> consequence: \n"
+        "S G\n\n## Current work\n| w\n\n## Lessons\n[a] situations:  -> consequence: \n"
         "\nJ\n\n### Work\nbefore: b\nafter: a\n[p] lesson:  -> consequence: \n"
     )
-    assert template_hash() == template_hash("shortlist", graded=True, hardened=False, wording=WORDING)
+    assert template_hash() == template_hash("shortlist", graded=True, hardened=True, wording=WORDING)
+
+
+def test_the_judge_section_is_hardened_by_default():
+    assert judge_section(ATTACK["pending"]) in build_prompt(**ATTACK, hardened=True)
 
 
 @pytest.mark.parametrize(

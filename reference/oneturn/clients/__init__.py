@@ -122,7 +122,7 @@ async def async_predict(
     *,
     layout: Layout = "shortlist",
     graded: bool = True,
-    hardened: bool = False,
+    hardened: bool = True,
     wording: Wording = WORDING,
 ) -> Prediction | NoPrediction:
     """As `predict`, with a model function that is awaited.
