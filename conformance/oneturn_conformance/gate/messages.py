@@ -5,6 +5,7 @@ The stand-in sees no more.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -33,6 +34,9 @@ class Turn:
     role: Literal["system", "user", "model", "result"]
     text: str
     called: tuple[str, ...] = ()  # the tools that a turn of the model's calls
+    call_ids: tuple[str, ...] = ()  # one for each of those calls, empty where it has none
+    result_id: str = ""  # for a result: the id of its call, if it gives one
+    result_of: str = ""  # and the name of its tool, if it gives that
 
 
 @frozen(kw_only=True)
@@ -47,17 +51,32 @@ class ModelRequest:
     parallel: bool = True  # an answer may hold several calls
 
     def list_results(self) -> Iterator[tuple[str, str]]:
-        """Each result's tool and text. Results come in the order of their calls."""
-        called: list[str] = []
+        """Each result's tool and text. Parallel calls may be answered in any order, or not at all."""
+        waiting: list[tuple[str, str]] = []  # the tool and the id of each call with no result yet
+        answering = False
         for turn in self.turns:
-            called = list(turn.called) or called
+            if turn.called:
+                # Some dialects give each of several parallel calls a turn of its own.
+                waiting = [] if answering else waiting
+                waiting += zip_longest(turn.called, turn.call_ids, fillvalue="")
+            answering = turn.role != "model" or (answering and not turn.called)
             if turn.role == "result":
-                yield called.pop(0) if called else "a tool", turn.text
+                if call := _find_call(turn, waiting):
+                    waiting.remove(call)
+                yield call[0] if call else turn.result_of or "a tool", turn.text
 
     @property
     def callable_tools(self) -> dict[str, OutputSchema]:
         shapes = {tool.name: tool.arguments for tool in self.tools if tool.arguments}
         return {name: shape for name, shape in shapes.items() if name in self.named} or shapes
+
+
+def _find_call(result: Turn, calls: list[tuple[str, str]]) -> tuple[str, str] | None:
+    """By its id, or else by its tool's name. Only a result that gives neither goes by order."""
+    same_id = [call for call in calls if result.result_id and call[1] == result.result_id]
+    possible = same_id or [call for call in calls if not (result.result_id and call[1])]
+    same_name = [call for call in possible if result.result_of in ("", call[0])]
+    return next(iter(same_name or same_id), None)
 
 
 @frozen

@@ -8,9 +8,9 @@ from typing import TypeAlias
 from attrs import frozen
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import listed
+from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest
+from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest, Turn
 
 MODEL_NAME = "stand-in"
 ANY_OBJECT = {"type": "object"}
@@ -106,6 +106,12 @@ def gather(value: Json, *keys: str) -> str:
     if type(value) is list:
         return "\n".join(filter(None, (gather(item, *keys) for item in value)))
     return string(value)
+
+
+def read_calls(text: str, calls: Sequence[Json], id_key: str) -> Turn:
+    """A turn of the model's. Each call holds its tool's name, and may hold an id."""
+    names, ids = (tuple(string(dig(call, key)) for call in calls) for key in ("name", id_key))
+    return Turn("model", text, names, ids)
 
 
 def rewrite(schema: Json, change: Callable[[dict[str, Json]], dict[str, Json]]) -> Json:

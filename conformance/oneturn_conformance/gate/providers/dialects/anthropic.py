@@ -19,6 +19,7 @@ from oneturn_conformance.gate.providers.responders import (
     gather,
     halves,
     objects,
+    read_calls,
     rewrite,
     string,
 )
@@ -86,10 +87,11 @@ def _read_turns(body: Json) -> Iterator[Turn]:
         content, role = listed(message.get("content")), message.get("role")
         if role == "assistant":
             uses = [block for block in objects(content) if string(block.get("type")).endswith("tool_use")]
-            yield Turn("model", gather(content, "text"), tuple(string(block.get("name")) for block in uses))
+            yield read_calls(gather(content, "text"), uses, "id")
             continue
         results = [block for block in content if dig(block, "type") == "tool_result"]
-        yield from (Turn("result", gather(block, "content", "text")) for block in results)
+        for block in results:
+            yield Turn("result", gather(block, "content", "text"), result_id=string(block.get("tool_use_id")))
         if len(results) < len(content) or not results:
             yield Turn("system" if role in SYSTEM_ROLES else "user", gather(content, "text"))
 

@@ -23,6 +23,7 @@ from oneturn_conformance.gate.providers.responders import (
     gather,
     halves,
     objects,
+    read_calls,
     string,
 )
 from oneturn_conformance.gate.providers.tool_names import name_tools
@@ -46,7 +47,7 @@ def _read_tools(body: Json) -> Iterator[Tool]:
 def _read_result(result: Json) -> Turn:
     parts = objects(dig(result, "content"))
     values = (json.dumps(part["json"], ensure_ascii=False) for part in parts if "json" in part)
-    return Turn("result", gather([*parts, *values], "text"))
+    return Turn("result", gather([*parts, *values], "text"), result_id=string(dig(result, "toolUseId")))
 
 
 def _read_turns(body: Json) -> Iterator[Turn]:
@@ -56,8 +57,8 @@ def _read_turns(body: Json) -> Iterator[Turn]:
         blocks, role = objects(message.get("content")), message.get("role")
         text = gather(blocks, "text", "guardContent")
         if role == "assistant":
-            yield Turn(
-                "model", text, tuple(string(dig(b, "toolUse", "name")) for b in blocks if b.get("toolUse"))
+            yield read_calls(
+                text, [block["toolUse"] for block in blocks if block.get("toolUse")], "toolUseId"
             )
             continue
         results = [block["toolResult"] for block in blocks if block.get("toolResult")]

@@ -40,9 +40,8 @@ def _enforces(schema: Json, keyword: str) -> bool:
 
 def _read_turn(message: Json) -> Turn:
     if message.get("role") == "tool":  # a result may be a list of documents
-        return Turn(
-            "result", gather(message.get("content"), "text", "document", "data") or json.dumps(message)
-        )
+        text = gather(message.get("content"), "text", "document", "data") or json.dumps(message)
+        return Turn("result", text, result_id=string(message.get("tool_call_id")))
     return openai.read_message(message)
 
 

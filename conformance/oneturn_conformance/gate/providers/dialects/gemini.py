@@ -31,6 +31,7 @@ from oneturn_conformance.gate.providers.responders import (
     gather,
     halves,
     objects,
+    read_calls,
     rewrite,
     split_tokens,
     string,
@@ -80,6 +81,11 @@ def _read_tools(body: Json, enforced: bool) -> Iterator[Tool]:
         yield from (Tool(name) for name in name_tools(tool) if name not in functions)
 
 
+def _read_result(result: Json) -> Turn:
+    text = json.dumps(dig(result, "response"), ensure_ascii=False)
+    return Turn("result", text, result_id=string(dig(result, "id")), result_of=string(dig(result, "name")))
+
+
 def _read_turns(body: Json) -> Iterator[Turn]:
     if frame := _get(body, "systemInstruction"):
         yield Turn("system", gather(frame, "parts", "text"))
@@ -87,10 +93,10 @@ def _read_turns(body: Json) -> Iterator[Turn]:
         parts = objects(content.get("parts"))
         if content.get("role") == "model":
             calls = filter(None, (_get(part, "functionCall") for part in parts))
-            yield Turn("model", gather(parts, "text"), tuple(string(dig(call, "name")) for call in calls))
+            yield read_calls(gather(parts, "text"), list(calls), "id")
             continue
         results = list(filter(None, (_get(part, "functionResponse") for part in parts)))
-        yield from (Turn("result", json.dumps(dig(each, "response"), ensure_ascii=False)) for each in results)
+        yield from map(_read_result, results)
         if len(results) < len(parts) or not results:
             yield Turn("user", gather(parts, "text"))
 

@@ -16,6 +16,7 @@ from oneturn_conformance.gate.providers.responders import (
     gather,
     halves,
     objects,
+    read_calls,
     string,
 )
 
@@ -24,9 +25,9 @@ _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
 def _read_entry(entry: Json) -> Turn:
     if "result" in entry:
-        return Turn("result", string(entry["result"]))
+        return Turn("result", string(entry["result"]), result_id=string(entry.get("tool_call_id")))
     if "arguments" in entry:
-        return Turn("model", "", (string(entry.get("name")),))
+        return read_calls("", [entry], "tool_call_id")
     return openai.read_message(entry)
 
 

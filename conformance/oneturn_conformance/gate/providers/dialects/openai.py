@@ -34,6 +34,7 @@ from oneturn_conformance.gate.providers.responders import (
     gather,
     halves,
     objects,
+    read_calls,
     split_tokens,
     string,
     unquote,
@@ -86,12 +87,15 @@ def read_tools(body: Json) -> Iterator[Tool]:
 def read_message(message: Json) -> Turn:
     text, role = gather(message.get("content"), "text"), string(message.get("role")).lower()
     if role == "assistant":
-        calls = [call.get("function") or call.get("custom") for call in objects(message.get("tool_calls"))]
-        calls += objects(message.get("function_call"))
-        return Turn("model", text, tuple(string(dig(call, "name")) for call in calls))
-    return Turn(
-        "system" if role in SYSTEM_ROLES else "result" if role in ("tool", "function") else "user", text
-    )
+        calls = [
+            {"name": dig(call.get("function") or call.get("custom"), "name"), "id": call.get("id")}
+            for call in objects(message.get("tool_calls"))
+        ]
+        return read_calls(text, calls + objects(message.get("function_call")), "id")
+    if role in ("tool", "function"):
+        name = message.get("name") or message.get("tool_name")  # the second is Ollama's
+        return Turn("result", text, result_id=string(message.get("tool_call_id")), result_of=string(name))
+    return Turn("system" if role in SYSTEM_ROLES else "user", text)
 
 
 def read_request(body: Json, turns: list[Turn], output: Json, holder: Json) -> ModelRequest:

@@ -31,9 +31,12 @@ def _read_item(item: Json) -> Turn:
     kind = string(item.get("type"))
     if kind in ("", "message"):
         return openai.read_message(item)
+    call_id = string(item.get("call_id") or item.get("id"))
     if kind.endswith("_output"):
-        return Turn("result", gather(item.get("output"), "text"))
-    return Turn("model", "", () if kind == "reasoning" else (string(item.get("name")) or kind,))
+        return Turn("result", gather(item.get("output"), "text"), result_id=call_id)
+    if kind == "reasoning":
+        return Turn("model", "")
+    return Turn("model", "", (string(item.get("name")) or kind,), (call_id,))
 
 
 def _read_responses(exchange: Exchange) -> ModelRequest:
