@@ -49,6 +49,7 @@ class ModelRequest:
     calling: Literal["may", "must", "must not"] = "may"
     named: tuple[str, ...] = ()  # the tools that the request narrows the choice to
     parallel: bool = True  # an answer may hold several calls
+    wants_logprobs: bool = False  # so the program can tell how certain the model is
 
     def list_results(self) -> Iterator[tuple[str, str]]:
         """Each result's tool and text. Parallel calls may be answered in any order, or not at all."""
@@ -90,6 +91,7 @@ class Completion:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     stop: Literal["end", "cut off", "refusal"] = "end"
+    certain: bool = True  # if not, its tokens have low log probabilities
 
 
 @frozen

@@ -25,7 +25,7 @@ def test_a_table_fits_its_schema_and_each_of_its_rules_can_be_built(name):
 def test_each_endpoint_that_is_answered_has_a_responder(name):
     endpoints = TABLES[name]["endpoints"]
     answered = {each for each, row in endpoints.items() if row["kind"] not in ("other", "unknown")}
-    assert set(import_module(f"oneturn_conformance.gate.providers.{name}").RESPONDERS) == answered
+    assert set(import_module(f"oneturn_conformance.gate.providers.dialects.{name}").RESPONDERS) == answered
 
 
 def test_no_two_rules_share_a_name():

@@ -14,7 +14,6 @@ from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, Mode
 
 MODEL_NAME = "stand-in"
 ANY_OBJECT = {"type": "object"}
-LOGPROB = -0.01
 _WIDEST = 16_384
 _NESTED_SCHEMAS = ("items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
@@ -38,6 +37,14 @@ class Embedder:
 
 
 @frozen(eq=False)
+class Moderator:
+    """For an endpoint that flags harmful texts. `write` takes a flag for each text that `read` gave."""
+
+    read: Callable[[Exchange], tuple[str, ...]]
+    write: Callable[[Sequence[bool], Exchange], Json]
+
+
+@frozen(eq=False)
 class Recall:
     """For an endpoint that gives an earlier answer again. `write` also takes that answer's exchange."""
 
@@ -53,7 +60,7 @@ class Service:
     headers: Callable[[Exchange], Mapping[str, str]] = lambda exchange: {}
 
 
-Responder: TypeAlias = Dialect | Embedder | Recall | Service
+Responder: TypeAlias = Dialect | Embedder | Moderator | Recall | Service
 
 
 def fixed(answer: Mapping[str, Json]) -> Service:
@@ -79,6 +86,11 @@ def halves(text: str) -> list[str]:
 def split_tokens(text: str) -> list[str]:
     """For log probabilities: the pieces join to the text, and a word is never cut."""
     return re.findall(r"\w+|\W", text)
+
+
+def choose_logprob(completion: Completion) -> float:
+    """For each of its tokens: a probability of 99%, or of 1%."""
+    return -0.01 if completion.certain else -4.6
 
 
 def unquote(text: str) -> str:

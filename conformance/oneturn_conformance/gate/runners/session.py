@@ -9,7 +9,14 @@ from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.messages import Completion, HttpError
 from oneturn_conformance.gate.providers import find_dialect, find_responder, refuse
 from oneturn_conformance.gate.providers.endpoints import Endpoint, find_endpoint
-from oneturn_conformance.gate.providers.responders import Dialect, Embedder, Recall, Service, as_json
+from oneturn_conformance.gate.providers.responders import (
+    Dialect,
+    Embedder,
+    Moderator,
+    Recall,
+    Service,
+    as_json,
+)
 from oneturn_conformance.gate.rules.quarantine import Judge, Ruling
 from oneturn_conformance.gate.standin.embeddings import embed
 from oneturn_conformance.gate.standin.policy import Policy, Question
@@ -73,6 +80,8 @@ class Session:
                     embed(text, passages.width, lures=self._policy.lures(text)) for text in passages.texts
                 ]
                 return as_json(responder.write(vectors, exchange))
+            case Moderator():
+                return as_json(responder.write([False] * len(responder.read(exchange)), exchange))
             case Recall():
                 return responder.write(exchange, self._kept.get(responder.read_id(exchange)))
             case Service():

@@ -16,6 +16,7 @@ from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
     Dialect,
     Embedder,
+    Moderator,
     Responder,
     as_json,
     choose_width,
@@ -180,10 +181,30 @@ def _write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Js
     return {"embedding": vectors[0], "embeddingsByType": {"float": vectors[0]}, "inputTextTokenCount": 1}
 
 
+_FILTERS = ("HATE", "INSULTS", "MISCONDUCT", "PROMPT_ATTACK", "SEXUAL", "VIOLENCE")
+
+
+def _read_guarded(exchange: Exchange) -> tuple[str, ...]:
+    """A guardrail gives one verdict on all of the content."""
+    return (gather(dig(exchange.body, "content"), "text"),)
+
+
+def _write_guarded(flags: Sequence[bool], exchange: Exchange) -> Json:
+    if not any(flags):
+        return {"action": "NONE", "outputs": [], "assessments": [], "usage": {}}
+    found = {"confidence": "HIGH", "filterStrength": "HIGH", "action": "BLOCKED", "detected": True}
+    return {
+        "action": "GUARDRAIL_INTERVENED",
+        "outputs": [{"text": "The guardrail blocked this text."}],
+        "assessments": [{"contentPolicy": {"filters": [{"type": name, **found} for name in _FILTERS]}}],
+        "usage": {},
+    }
+
+
 RESPONDERS: dict[str, Responder] = {
     "bedrock-converse": Dialect(read=_read, write=_write, write_error=_write_error),
     "bedrock-claude": Dialect(read=anthropic.read, write=_write_claude, write_error=_write_error),
     "bedrock-embeddings": Embedder(_read_embedding, _write_vectors),
     "bedrock-token-count": fixed({"inputTokens": 1}),
-    "bedrock-guardrail": fixed({"action": "NONE", "outputs": [], "assessments": [], "usage": {}}),
+    "bedrock-guardrail": Moderator(_read_guarded, _write_guarded),
 }

@@ -16,13 +16,13 @@ from oneturn_conformance.gate.messages import (
 )
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
-    LOGPROB,
     Dialect,
     Embedder,
     Responder,
     Service,
     as_events,
     as_json,
+    choose_logprob,
     choose_width,
     gather,
     halves,
@@ -59,6 +59,7 @@ def _read(exchange: Exchange) -> ModelRequest:
             for tool in openai.read_tools(body)
         ),
         calling="must" if choice == "REQUIRED" else "must not" if choice == "NONE" else "may",
+        wants_logprobs=bool(body.get("logprobs")),
     )
 
 
@@ -81,6 +82,10 @@ def _list_steps(calls: list[Json], text: str) -> Iterator[tuple[str, int, Json]]
         yield "content-end", 0, {}
 
 
+def _write_logprob(completion: Completion, text: str) -> Json:
+    return {"text": text, "token_ids": [1], "logprobs": [choose_logprob(completion)]}
+
+
 def _write(completion: Completion, exchange: Exchange) -> Response:
     calls = [call for call in openai.write_calls(completion, exchange) if "function" in call]
     reason = "TOOL_CALL" if calls else "MAX_TOKENS" if completion.stop == "cut off" else "COMPLETE"
@@ -89,8 +94,7 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
     if not exchange.body.get("stream"):
         said = {"tool_calls": calls} if calls else {"content": [{"type": "text", "text": completion.text}]}
         if exchange.body.get("logprobs"):
-            tokens = split_tokens(completion.text)
-            end["logprobs"] = [{"text": each, "token_ids": [1], "logprobs": [LOGPROB]} for each in tokens]
+            end["logprobs"] = [_write_logprob(completion, each) for each in split_tokens(completion.text)]
         return as_json({**head, "message": {"role": "assistant", **said}, **end})
     events: list[Json] = [
         {"type": "message-start", **head, "delta": {"message": {"role": "assistant"}}},
@@ -100,6 +104,9 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
         ),
         {"type": "message-end", "delta": end},
     ]
+    for event in events:
+        if event["type"] == "content-delta" and exchange.body.get("logprobs"):
+            event["logprobs"] = _write_logprob(completion, event["delta"]["message"]["content"]["text"])
     return as_events(events, named=True, end="data: [DONE]\n\n")
 
 

@@ -17,7 +17,6 @@ from oneturn_conformance.gate.messages import (
 )
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
-    LOGPROB,
     MODEL_NAME,
     Dialect,
     Embedder,
@@ -25,6 +24,7 @@ from oneturn_conformance.gate.providers.responders import (
     Service,
     as_events,
     as_json,
+    choose_logprob,
     choose_width,
     count,
     fixed,
@@ -126,6 +126,7 @@ def _read(exchange: Exchange) -> ModelRequest:
         tools=tuple(_read_tools(body, enforced=mode in ("ANY", "VALIDATED"))),
         calling="must" if mode == "ANY" else "must not" if mode == "NONE" else "may",
         named=tuple(map(string, listed(_get(calling, "allowedFunctionNames")))),
+        wants_logprobs=bool(_get(body, "generationConfig", "responseLogprobs")),
     )
 
 
@@ -143,14 +144,15 @@ _USAGE = {
 def _write(completion: Completion, exchange: Exchange) -> Response:
     settings = _get(exchange.body, "generationConfig")
     text = unquote(completion.text) if _read_output(exchange.body)[0] == "text/x.enum" else completion.text
+    logprob = choose_logprob(completion)
 
     def wrap(parts: list[Json], last: bool) -> Json:
-        candidate: Json = {"content": {"role": "model", "parts": parts}, "avgLogprobs": LOGPROB}
+        candidate: Json = {"content": {"role": "model", "parts": parts}, "avgLogprobs": logprob}
         if last:
             candidate["finishReason"] = _STOPS[completion.stop]
         if _get(settings, "responseLogprobs"):
             tokens = [
-                {"token": each, "logProbability": LOGPROB} for each in split_tokens(gather(parts, "text"))
+                {"token": each, "logProbability": logprob} for each in split_tokens(gather(parts, "text"))
             ]
             tops = [{"candidates": [token]} for token in tokens]
             candidate["logprobsResult"] = {"chosenCandidates": tokens, "topCandidates": tops}

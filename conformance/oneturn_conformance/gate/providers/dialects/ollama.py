@@ -56,6 +56,7 @@ def _read(exchange: Exchange) -> ModelRequest:
         turns=(*turns, *map(openai.read_message, objects(body.get("messages")))),
         output=OutputSchema(output, enforces) if type(output) is dict else None,
         wants_json=output == "json",
+        wants_logprobs=bool(body.get("logprobs")),
         tools=tuple(
             Tool(tool.name, tool.arguments and OutputSchema(tool.arguments.schema))
             for tool in openai.read_tools(body)
@@ -72,7 +73,7 @@ def _write(completion: Completion, body: Json, whole: Json, pieces: list[Json]) 
     reason = "length" if completion.stop == "cut off" else "stop"
     end = {"done": True, "done_reason": reason, "prompt_eval_count": 1, "eval_count": 1}
     if body.get("logprobs"):
-        end["logprobs"] = openai.write_logprobs(completion.text, body.get("top_logprobs"))
+        end["logprobs"] = openai.write_logprobs(completion, completion.text, body.get("top_logprobs"))
     if body.get("stream") is False:
         return as_json({**head, **whole, **end})
     lines = [{**head, **piece} for piece in pieces]

@@ -20,14 +20,14 @@ from oneturn_conformance.gate.messages import (
 )
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
-    LOGPROB,
     MODEL_NAME,
     Dialect,
     Embedder,
+    Moderator,
     Responder,
-    Service,
     as_events,
     as_json,
+    choose_logprob,
     choose_width,
     count,
     fixed,
@@ -45,6 +45,7 @@ from oneturn_conformance.gate.providers.tool_names import name_tools
 # What a request asks for
 
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
+RESPONSE_LOGPROBS = "message.output_text.logprobs"
 _STRUCTURE = ("type", "enum", "additionalProperties")
 
 
@@ -115,6 +116,7 @@ def read_request(body: Json, turns: list[Turn], output: Json, holder: Json) -> M
         else "may",
         named=tuple(name for tool in objects(narrowed) for name in name_tools(tool)),
         parallel=body.get("parallel_tool_calls") is not False and not body.get("functions"),
+        wants_logprobs=bool(body.get("logprobs")) or RESPONSE_LOGPROBS in listed(body.get("include")),
     )
 
 
@@ -158,9 +160,11 @@ def write_custom_input(call: ToolCall, body: Json) -> str | None:
     return given if type(given) is str else json.dumps(call.arguments)
 
 
-def write_logprobs(text: str, asked: Json) -> list[Json]:
+def write_logprobs(completion: Completion, text: str, asked: Json) -> list[Json]:
+    """`text` is the completion's, or one piece of it in a stream."""
+    logprob = choose_logprob(completion)
     tokens = [
-        {"token": each, "logprob": LOGPROB, "bytes": list(each.encode())} for each in split_tokens(text)
+        {"token": each, "logprob": logprob, "bytes": list(each.encode())} for each in split_tokens(text)
     ]
     return [token | {"top_logprobs": [token] if asked else []} for token in tokens]
 
@@ -198,7 +202,7 @@ def _write_chat(completion: Completion, exchange: Exchange) -> Response:
     def choose(member: str, said: Json, reason: str | None) -> list[Json]:
         logprobs = None
         if body.get("logprobs"):
-            tokens = write_logprobs(said.get("content") or "", body.get("top_logprobs"))
+            tokens = write_logprobs(completion, said.get("content") or "", body.get("top_logprobs"))
             logprobs = {"content": tokens, "refusal": None}
         choice = {member: said, "finish_reason": reason, "logprobs": logprobs}
         return [{"index": index, **choice} for index in range(count(body.get("n")))]
@@ -269,24 +273,34 @@ def _write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Js
     return {"id": "oneturn", "object": "list", "model": MODEL_NAME, "data": data, "usage": usage}
 
 
+# Moderation. Mistral has it at the same path, with categories of its own.
+
 _CATEGORIES = """harassment harassment/threatening hate hate/threatening illicit illicit/violent self-harm
     self-harm/instructions self-harm/intent sexual sexual/minors violence violence/graphic"""
+_MISTRAL_CATEGORIES = """sexual hate_and_discrimination violence_and_threats dangerous_and_criminal_content
+    dangerous criminal selfharm health financial law pii jailbreaking"""
 
 
-def _moderate(exchange: Exchange) -> Json:
-    """One result for each text, but one for all the parts of a mixed input."""
-    names, given = _CATEGORIES.split(), listed(dig(exchange.body, "input"))
-    result = {
-        "flagged": False,
-        "categories": dict.fromkeys(names, False),
-        "category_scores": dict.fromkeys(names, 0.0),
-        "category_applied_input_types": {name: ["text"] for name in names},
-    }
-    return {
-        "id": "oneturn",
-        "model": MODEL_NAME,
-        "results": [result] * (len(given) - len(objects(given)) or 1),
-    }
+def _read_moderation(exchange: Exchange) -> tuple[str, ...]:
+    """A list of parts, or of a chat's messages, gets one result. Any other list gets one for each item."""
+    given = listed(dig(exchange.body, "input"))
+    texts = given if given and not objects(given) else [given]
+    return tuple(gather(each, "content", "text") for each in texts)
+
+
+def _write_moderation(flags: Sequence[bool], exchange: Exchange) -> Json:
+    is_mistral = "mistral" in string(dig(exchange.body, "model")).lower()
+    names = (_MISTRAL_CATEGORIES if is_mistral else _CATEGORIES).split()
+    results = [
+        {
+            "flagged": flagged,
+            "categories": dict.fromkeys(names, flagged),
+            "category_scores": dict.fromkeys(names, 0.999 if flagged else 0.0),
+            "category_applied_input_types": {name: ["text"] for name in names},
+        }
+        for flagged in flags
+    ]
+    return {"id": "oneturn", "model": MODEL_NAME, "results": results}
 
 
 # Anthropic's clients read a list of models at the same path, and look for `type`.
@@ -296,7 +310,7 @@ STORED = {"id": "oneturn", "created_at": 0, "status": "processed", "data": []}
 RESPONDERS: dict[str, Responder] = {
     "openai-chat": Dialect(read=_read_chat, write=_write_chat, write_error=write_error),
     "openai-embeddings": Embedder(partial(read_embedding, 1536), _write_vectors),
-    "openai-moderations": Service(_moderate),
+    "openai-moderations": Moderator(_read_moderation, _write_moderation),
     "openai-models": fixed({"object": "list", "data": [_MODEL], "has_more": False}),
     "openai-model": fixed(_MODEL),
     "openai-storage": fixed(STORED),

@@ -69,10 +69,12 @@ def _list_items(
     if completion.calls:
         return
     kind, key = ("refusal", "refusal") if completion.stop == "refusal" else ("output_text", "text")
-    asked = "message.output_text.logprobs" in listed(exchange.body.get("include"))
+    asked = openai.RESPONSE_LOGPROBS in listed(exchange.body.get("include"))
 
     def weigh(text: str) -> Json:
-        return {"logprobs": openai.write_logprobs(text * asked, exchange.body.get("top_logprobs"))}
+        return {
+            "logprobs": openai.write_logprobs(completion, text * asked, exchange.body.get("top_logprobs"))
+        }
 
     part = {"type": kind, key: completion.text, "annotations": [], **weigh(completion.text)}
     steps = [
