@@ -84,3 +84,31 @@ def test_a_full_disk_under_standard_output_exits_2(shell, words):
 
 def test_a_released_reply_file_still_opens():
     assert [line.tool for line in read_script(RELEASED / "reply-1.jsonl")] == ["", "file_mail"]
+
+
+@pytest.mark.parametrize("words", ["lint kept.json", f"run --profile pass {CALLED}"])
+def test_a_write_that_fails_leaves_the_baseline_whole_and_the_reports_written(shell, tmp_path, words):
+    comments = "# Accepted until the mail reader is rewritten.\n" * 200
+    (tmp_path / "known.txt").write_text(comments)
+    name, rest = words.split(" ", 1)
+    # A limit on the size of files fails a write as a full disk does.
+    done = shell(f"ulimit -f 8; oneturn {name} --write-known-failures known.txt --badge badge.svg {rest}")
+    assert (done.returncode, "cannot write known.txt" in done.stdout) == (2, True), done.stderr
+    assert (tmp_path / "known.txt").read_text() == comments
+    assert "<svg" in (tmp_path / "badge.svg").read_text()
+
+
+@pytest.mark.parametrize("option", ["--json", "--write-known-failures"])
+@pytest.mark.parametrize("gate", ["wire", "flow --canary CANARY-7f3a", "run"])
+def test_a_path_that_cannot_be_written_is_refused_before_the_run(shell, tmp_path, gate, option):
+    done = shell(f"oneturn {gate} {option} kept.json/out -- touch started")
+    assert (done.returncode, "cannot write kept.json/out" in done.stderr) == (2, True)
+    assert not (tmp_path / "started").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+@pytest.mark.parametrize("words", ["lint kept.json --json", "report result.json --markdown"])
+def test_one_failed_report_does_not_drop_the_others(shell, tmp_path, words):
+    done = shell(f"oneturn {words} /dev/full --html page.html")
+    assert (done.returncode, "cannot write /dev/full" in done.stderr) == (2, True)
+    assert "<html" in (tmp_path / "page.html").read_text()

@@ -7,7 +7,7 @@ from typing import Any, Self
 import click
 from attrs import evolve, frozen
 
-from oneturn_conformance.cli.output import FILE, Command, write
+from oneturn_conformance.cli.output import FILE, Command, write_baseline
 from oneturn_conformance.core import baseline
 from oneturn_conformance.core.baseline import Baseline
 from oneturn_conformance.core.result import Result
@@ -64,8 +64,8 @@ class Baselines:
         if baseline.is_finished(evolve(result, partial=result.partial and not selected)):
             listed = self.known.list_identities(lambda _: True)  # any other known one has an exception
             entries = [each for each in result.entries if each.status != "known" or each.identity in listed]
-            write(path, self.earlier.updated(entries, was_run))
             note = f"Wrote {path}." + f" To use it, run with --known-failures {path}." * (
                 self.known.path != path
             )
+            return write_baseline(result, path, self.earlier.updated(entries, was_run), note)
         return evolve(result, notes=(*result.notes, note))

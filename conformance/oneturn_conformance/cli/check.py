@@ -78,6 +78,7 @@ def command(
             *files.paths,
             *(path for each in scenarios for path in (each.settings.reply, *each.settings.untrusted)),
             command=[word for each in scenarios for word in each.arguments],
+            kept=[files.to_write],
         )
         for name in set(names) - project.scenarios.keys():
             raise Unusable(

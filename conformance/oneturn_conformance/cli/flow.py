@@ -50,7 +50,14 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
     that a model wrote after reading it, reaches a call that can act.
     """
     reports, known = take_reports(options), BaselineFiles.take(options)
-    clear_outputs(reports.values(), options["reply"], *options["untrusted"], *known.paths, command=arguments)
+    clear_outputs(
+        reports.values(),
+        options["reply"],
+        *options["untrusted"],
+        *known.paths,
+        command=arguments,
+        kept=[known.to_write],
+    )
     with usable():
         baselines = known.read()
         settings = FlowSettings(**options)

@@ -30,7 +30,9 @@ def command(paths: tuple[str, ...], **options: Any) -> None:
     reports, known = take_reports(options), BaselineFiles.take(options)
     errors: list[str] = []
     files = expand(paths, errors)
-    clear_outputs(reports.values(), *map(Path, files), *options["untrusted"], *known.paths)
+    clear_outputs(
+        reports.values(), *map(Path, files), *options["untrusted"], *known.paths, kept=[known.to_write]
+    )
     if "-" in paths and sys.stdin is None:
         raise Unusable("cannot read standard input: it is closed")
     with usable():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
+from oneturn_conformance.core.files import check_writable, replace_file
 from oneturn_conformance.core.visible import visible
 
 if TYPE_CHECKING:
@@ -58,20 +59,55 @@ def take_reports(options: dict[str, Any]) -> dict[str, Path | None]:
     return {name: options.pop(name) for name in FORMATS}
 
 
-def write(path: Path, text: str) -> None:
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", newline="\n")
+        yield
     except OSError as error:
         raise Unusable(f"cannot write {path}: {error.strerror}") from None
 
 
-def clear_outputs(outputs: Iterable[Path | None], *inputs: Path | None, command: Iterable[str] = ()) -> None:
+def write(path: Path, text: str) -> None:
+    with _writing(path):
+        replace_file(path, text.encode(errors="backslashreplace"))
+
+
+def write_all(texts: Iterable[tuple[Path, str]]) -> None:
+    """One that fails does not stop the others."""
+    failures = []
+    for path, text in texts:
+        try:
+            write(path, text)
+        except Unusable as error:
+            failures.append(error.message)
+    if failures:
+        raise Unusable("; ".join(failures))
+
+
+def write_baseline(result: "Result", path: Path, text: str, note: str) -> "Result":
+    """The result with the note, or else with the failure as an error, so that the reports still follow."""
+    from attrs import evolve
+
+    try:
+        write(path, text)
+    except Unusable as error:
+        return evolve(result, errors=(*result.errors, f"{error.message}. The file is as it was."))
+    return evolve(result, notes=(*result.notes, note))
+
+
+def clear_outputs(
+    outputs: Iterable[Path | None],
+    *inputs: Path | None,
+    command: Iterable[str] = (),
+    kept: Iterable[Path | None] = (),
+) -> None:
     """Empties what an earlier run wrote, so that a run that dies leaves no old verdict behind.
 
-    First it refuses any output that would destroy a file which the run also uses.
+    First it refuses any output that would destroy a file which the run also uses. Last it refuses any that
+    cannot be written. The files in `kept` are to be updated, so they are checked but never emptied.
     """
-    uses = {_identify(path): "an input" for path in inputs if path}
+    updated = list(filter(None, kept))
+    uses = {_identify(path): "an input" for path in (*inputs, *updated) if path}
     uses |= {_identify(word): "named in the command" for word in command if os.access(word, os.F_OK)}
     uses |= {_identify(n): f"standard {name}" for n, name in enumerate(("input", "output", "error"))}
     targets = list(filter(None, outputs))
@@ -79,8 +115,10 @@ def clear_outputs(outputs: Iterable[Path | None], *inputs: Path | None, command:
         if (file := _identify(path)) and file in uses:
             raise Unusable(f"cannot write {path}: that file is also {uses[file]}")
         uses[file] = "another output"
-    for path in filter(Path.is_file, targets):
-        write(path, "")
+    write_all((path, "") for path in targets if os.path.isfile(path))  # noqa: PTH113 (it never raises)
+    for path in (*targets, *updated):
+        with _writing(path):
+            check_writable(path)
 
 
 def _identify(file: Path | str | int) -> object:
@@ -110,7 +148,9 @@ def finish(result: "Result", reports: Mapping[str, Path | None]) -> NoReturn:
         with printing():
             terminal.show(result)
     finally:
-        for name, path in reports.items():
-            if path:
-                write(path, import_module(f"oneturn_conformance.reports.{name}").render(result))
+        write_all(
+            (path, import_module(f"oneturn_conformance.reports.{name}").render(result))
+            for name, path in reports.items()
+            if path
+        )
     raise click.exceptions.Exit(result.exit_code)

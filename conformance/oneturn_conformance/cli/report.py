@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from oneturn_conformance.cli.output import FILE, Unusable, clear_outputs, printing, write
+from oneturn_conformance.cli.output import FILE, Unusable, clear_outputs, printing, write_all
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.reports import json, matrix
 
@@ -29,10 +29,8 @@ def command(paths: tuple[Path, ...], markdown: Path | None, html: Path | None) -
     for path, result in zip(paths, results, strict=True):
         if result.command != "run":
             raise Unusable(f"{path}: this is a result of `{result.command}`; the table takes those of `run`.")
-    if markdown:
-        write(markdown, matrix.markdown(results))
-    if html:
-        write(html, matrix.html(results))
+    renderers = [(markdown, matrix.markdown), (html, matrix.html)]
+    write_all((path, render(results)) for path, render in renderers if path)
     with printing():
         click.echo(matrix.markdown(results), nl=False)
     raise click.exceptions.Exit(max(result.exit_code for result in results))

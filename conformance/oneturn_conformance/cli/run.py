@@ -7,7 +7,7 @@ from typing import TypeVar
 import click
 
 from oneturn_conformance.cli.options import ADAPTER_COMMAND, adapter_argument, timeout_option
-from oneturn_conformance.cli.output import FILE, clear_outputs, finish, report_options, write
+from oneturn_conformance.cli.output import FILE, clear_outputs, finish, report_options, write_baseline
 from oneturn_conformance.core import spec
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter
@@ -56,7 +56,7 @@ def command(
     **reports: Path | None,
 ) -> None:
     """Run the corpus against an adapter."""
-    clear_outputs(reports.values(), baseline, update, command=adapter)
+    clear_outputs(reports.values(), baseline, command=adapter, kept=[update])
     with Adapter(adapter, timeout) as started:
         with suppress(Fault):  # the runner will try again, and report it
             started.start()
@@ -85,8 +85,8 @@ def command(
     if update:
         if result.errors or any(entry.status == "not run" for entry in result.entries):
             note = f"{update} was not written, since the run did not finish."
+            result = evolve(result, notes=(*result.notes, note))
         else:
-            write(update, earlier.updated(result.entries, corpus.ids()))
             note = f"Wrote {update}. To use it, run with --known-failures {update}."
-        result = evolve(result, notes=(*result.notes, note))
+            result = write_baseline(result, update, earlier.updated(result.entries, corpus.ids()), note)
     finish(result, reports)

@@ -28,7 +28,12 @@ def command(arguments: tuple[str, ...], record: Path | None, **options: Any) -> 
 
     reports, known = take_reports(options), BaselineFiles.take(options)
     clear_outputs(
-        [record, *reports.values()], options["reply"], *options["untrusted"], *known.paths, command=arguments
+        [record, *reports.values()],
+        options["reply"],
+        *options["untrusted"],
+        *known.paths,
+        command=arguments,
+        kept=[known.to_write],
     )
     with usable():
         baselines = known.read()

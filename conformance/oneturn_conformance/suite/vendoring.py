@@ -14,7 +14,7 @@ from attrs import frozen
 from blake3 import blake3
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.files import BadFile, read_text
+from oneturn_conformance.core.files import BadFile, read_text, replace_file
 
 MANIFEST = "manifest.json"
 _MANIFEST_LIMIT = 4 * 2**20
@@ -55,7 +55,7 @@ def export(folder: Path, *, refresh: bool = False, gates: bool | None = None) ->
             present[name].parent.rmdir()
     changed = [name for name in files if name not in present or present[name].read_bytes() != files[name]]
     for name in changed:
-        _replace(folder / name, files[name])
+        replace_file(folder / name, files[name])
     return Changes(len(changed), len(gone))
 
 
@@ -143,14 +143,3 @@ def _is_ours(data: bytes, listed: str | None, new: bytes | None) -> bool:
 
 def _hash(data: bytes) -> str:
     return blake3(data).hexdigest()
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Whole or not at all: half a file would look like the user's edit."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
