@@ -2,15 +2,18 @@
 
 import os
 import sys
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ModuleSpec, SourceFileLoader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
 
-if "ONETURN_NOTES" in os.environ:
+if "ONETURN_NOTES" in os.environ and "oneturn_hook" not in sys.modules:
     # By its path, since the program's Python need not have oneturn installed.
-    _hook = type(sys)("oneturn_hook")
-    SourceFileLoader(_hook.__name__, os.path.join(os.path.dirname(_HERE), "__init__.py")).exec_module(_hook)
+    _hook = sys.modules["oneturn_hook"] = type(sys)("oneturn_hook")
+    _loader = SourceFileLoader(_hook.__name__, os.path.join(os.path.dirname(_HERE), "__init__.py"))
+    _hook.__spec__ = ModuleSpec(_hook.__name__, _loader, is_package=True)
+    _hook.__package__, _hook.__path__ = _hook.__name__, [os.path.dirname(_HERE)]
+    _loader.exec_module(_hook)
     _port, _notes = os.environ["ONETURN_NOTES"].split(" ", 1)
     _hook.watch(int(_port), _notes)
 
