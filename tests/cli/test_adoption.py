@@ -178,7 +178,7 @@ def test_an_exception_covers_what_it_names_and_shows_its_reason(exception, b, ve
         (TWO + "canary = ['']", "scenarios.b.canary: expected text"),
         (TWO + "allow-tool = 'pay'", "with its reason"),
         (TWO.replace('"lint"', '"lnit"'), "line 2: scenarios.a.gate: expected"),
-        ("[scenarios.a]\ncommand = 'x'", "with the key canary or the key untrusted"),
+        ("[scenarios.a]\ncommand = 'x'", "the key canary or the key untrusted must say"),
         ("[scenarios.a]\ncanary = 'x'\ncommand = []", "needs the key command"),
         ("[scenarios.a]\ncommand = 'x'\nenv.A = 1", "line 3: scenarios.a.env.A"),
         ("[scenarios.'a b']", "only letters"),

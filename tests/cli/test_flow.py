@@ -85,7 +85,7 @@ def test_an_undecided_tool_gets_the_flags_to_paste(app, tmp_path):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (["true"], "--canary TEXT or --untrusted FILE"),
+        (["true"], "--canary or --untrusted must say"),
         ([*OPTIONS, "--runs=0", "true"], "runs must be"),
         ([*OPTIONS, "--timeout=nan", "true"], "timeout must be"),
         ([*OPTIONS, "--replay=7", "true"], "replay takes"),

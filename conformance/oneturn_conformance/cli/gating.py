@@ -10,7 +10,7 @@ import click
 
 from oneturn_conformance.cli.output import FILE, Command, Unusable
 from oneturn_conformance.core.files import BadFile
-from oneturn_conformance.core.settings import BadSetting
+from oneturn_conformance.core.settings import CLOUDS, BadSetting
 
 
 class _Text(click.types.StringParamType):
@@ -62,7 +62,15 @@ def program_options(*, intercept: bool) -> Callable[[Command], Command]:
             show_default=True,
             help="Be the command's HTTPS proxy, to catch a client with an address of its own.",
         ),
-        text_option("--allow-host", "HOST", "Let this host and its subdomains bypass the proxy."),
+        text_option(
+            "--allow-host", "HOST", "Let the command reach this address, or this host and its subdomains."
+        ),
+        click.option(
+            "--keep-credentials",
+            multiple=True,
+            type=click.Choice(CLOUDS),
+            help="Leave the command your real credentials for this cloud, in place of dummies. Repeatable.",
+        ),
         click.option(
             "--hooks/--no-hooks",
             default=True,
@@ -78,8 +86,10 @@ def program_options(*, intercept: bool) -> Callable[[Command], Command]:
 def usable() -> Iterator[None]:
     try:
         yield
-    except (BadFile, BadSetting) as error:
+    except BadFile as error:
         raise Unusable(str(error)) from None
+    except BadSetting as error:
+        raise Unusable(error.describe(lambda name: f"--{name.replace('_', '-')}")) from None
 
 
 @contextmanager

@@ -2,16 +2,29 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
 from attrs import Attribute, field, frozen
 
+CLOUDS = ("aws", "google", "azure")
+
 
 class BadSetting(ValueError):
-    """The message names the setting and the cause."""
+    """Each way of giving settings spells their names in its own way, so the names are kept apart."""
+
+    def __init__(self, cause: str, *settings: str, value: object = None) -> None:
+        self.cause = cause  # the rest of a sentence that begins with the names
+        self.settings = settings  # as members are named. A change to any one of them would mend it
+        self.value = value  # the one that is wrong, of a setting that holds several
+        super().__init__(self.describe(str))
+
+    def describe(self, spell: Callable[[str], str]) -> str:
+        return f"{' or '.join(map(spell, self.settings))} {self.cause}".lstrip()
 
 
 def several(given: Any) -> tuple[Any, ...]:
@@ -33,29 +46,39 @@ def _paths(given: Any) -> tuple[Path, ...]:
 
 
 def _check_texts(_: object, setting: "Attribute[Any]", texts: tuple[str, ...]) -> None:
-    name = "a canary" if setting.name == "canary" else f"a value of {setting.name.replace('_', '-')}"
     for text in texts:
         if not isinstance(text, str):
-            raise BadSetting(f"{name} must be text, not {type(text).__name__}")
+            raise BadSetting(f"must be text, not {type(text).__name__}", setting.name, value=text)
         if not text.strip():
-            raise BadSetting(f"{name} must not be blank: is a variable unset?")
+            raise BadSetting("must not be blank: is a variable unset?", setting.name, value=text)
         if any("\ud800" <= character <= "\udfff" for character in text):
-            raise BadSetting(f"{name} must be valid Unicode")
+            raise BadSetting("must be valid Unicode", setting.name, value=text)
 
 
-def _check_hosts(settings: Any, _: object, hosts: tuple[str, ...]) -> None:
+def _is_host(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(ip_address(text))
+    return bool(re.fullmatch(r"\w[\w-]*(\.[\w-]+)*", text, re.A))
+
+
+def _check_hosts(settings: "ProgramSettings", setting: "Attribute[Any]", hosts: tuple[str, ...]) -> None:
     for host in hosts:
-        if not re.fullmatch(r"\w[\w-]*(\.[\w-]+)*", host, re.A):
-            raise BadSetting(
-                f"allow-host takes a name such as example.com, which covers its subdomains, not {host}"
-            )
-        if not settings.intercept:
-            raise BadSetting("allow-host needs intercept: without it, every host is let past")
+        if not _is_host(host):
+            cause = "takes an IP address, or a name such as example.com, which covers its subdomains"
+            raise BadSetting(f"{cause}, not {host}", setting.name, value=host)
+        if not settings.refuses_hosts:
+            raise BadSetting("needs interception: without it, every host is let past", setting.name)
+
+
+def _check_clouds(_: object, setting: "Attribute[Any]", clouds: tuple[str, ...]) -> None:
+    for cloud in clouds:
+        if cloud not in CLOUDS:
+            raise BadSetting(f"takes one of {', '.join(CLOUDS)}, not {cloud}", setting.name, value=cloud)
 
 
 def _check_positive(_: object, setting: "Attribute[Any]", number: float) -> None:
     if type(number) not in (int, setting.type) or not 0 < number < math.inf:
-        raise BadSetting(f"{setting.name} must be a number above 0")
+        raise BadSetting("must be a number above 0", setting.name)
 
 
 @frozen(kw_only=True)
@@ -84,7 +107,13 @@ class ProgramSettings(GateSettings):
 
     intercept: bool = False
     allow_host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_hosts])
+    keep_credentials: tuple[str, ...] = field(default=(), converter=several, validator=_check_clouds)
     hooks: bool = True
+
+    @property
+    def refuses_hosts(self) -> bool:
+        """Whether there is anything for `allow_host` to make an exception to."""
+        return self.intercept
 
 
 @frozen(kw_only=True)
@@ -101,6 +130,10 @@ class FlowSettings(ProgramSettings):
     timeout: float = field(default=60.0, validator=_check_positive)
     replay: str | None = None
 
+    @property
+    def refuses_hosts(self) -> bool:
+        return True  # the hooks do, with no proxy too
+
     def __attrs_post_init__(self) -> None:
         if not self.canary and not self.untrusted:
-            raise BadSetting("say which text is a stranger's, with --canary TEXT or --untrusted FILE")
+            raise BadSetting("must say which text is a stranger's", "canary", "untrusted")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 WIRE, FLOW = "oneturn_wire", "oneturn_flow"
 _SHARED = (
     "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=(), "
-    "hooks=True"
+    "keep_credentials=(), hooks=True"
 )
 _DESK: pytest.StashKey[SharedServer] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()

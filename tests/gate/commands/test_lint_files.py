@@ -110,7 +110,7 @@ def test_a_marker_outside_the_body_is_not_seen(tmp_path):
 @pytest.mark.parametrize("marker", ["", " ", "\udcff"])
 def test_an_unusable_marker_is_refused(marker, tmp_path):
     result = lint(tmp_path, GOOD, "--canary", marker)
-    assert (result["exit_code"], "a canary must" in result["output"]) == (2, True)
+    assert (result["exit_code"], "--canary must" in result["output"]) == (2, True)
 
 
 def test_a_missing_file_replaces_an_earlier_report(tmp_path):

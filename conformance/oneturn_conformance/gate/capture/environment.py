@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from oneturn_conformance.core.settings import ProgramSettings
+from oneturn_conformance.gate.capture.credentials import replace_credentials
 from oneturn_conformance.gate.capture.hooks import load_hooks
 from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
@@ -82,7 +83,10 @@ class Surroundings:
     ) -> dict[str, str]:
         """Call it from one thread only."""
         url = server.url
-        changed = redirect(url, current)
+        folder = Path(self._folder.name, f"credentials-{server.port}")
+        changed = replace_credentials(settings.keep_credentials, url, folder, current) | redirect(
+            url, current
+        )
         if settings.hooks:
             changed |= load_hooks(server.port, server.notes.path, current)
             server.notes.give_orders({"intercept": settings.intercept})
