@@ -1,0 +1,74 @@
+// Sends web traffic to the gate, refuses what may not leave, and notes every other connection.
+"use strict";
+const dgram = require("node:dgram");
+const { subscribe } = require("node:diagnostics_channel");
+const { Socket } = require("node:net");
+const { note, noteOnce } = require("../notes.cjs");
+const { GATE, orders } = require("../orders.cjs");
+const { findCallback, wrap } = require("../wrap.cjs");
+const { isAllowed, isLoopback, isUnder, normalise } = require("./hosts.cjs");
+
+// Notes a connection, and returns the error that it is to fail with, if any.
+function judge(host, port, isUnix = false) {
+  const refused = !isUnix && !isAllowed(host);
+  noteOnce({ event: "connection", host, port, refused });
+  if (!refused) return null;
+  const error = new Error(`connect ECONNREFUSED ${host}:${port} (refused by oneturn)`);
+  return Object.assign(error, { code: "ECONNREFUSED", syscall: "connect", address: host, port });
+}
+
+function readOptions(args) {
+  const [first, second] = args;
+  if (typeof first === "object") return first ?? {};
+  if (typeof first === "string" && Number.isNaN(Number(first))) return { path: first };
+  return { port: first, host: typeof second === "string" ? second : undefined };
+}
+
+// TLS and HTTP/2 connect through the same method.
+function watchSockets() {
+  const direct = (process.env.NO_PROXY ?? "").split(",");
+  let fetching = "";
+  subscribe("undici:client:beforeConnect", ({ connectParams: to }) => (fetching = `${to.hostname}:${to.port}`));
+
+  wrap(Socket.prototype, "connect", (proceed, given, socket) => {
+    const args = Array.isArray(given[0]) ? given[0] : given;
+    const options = readOptions(args);
+    const host = options.path ? String(options.path) : normalise(options.host);
+    const port = options.path ? 0 : Number(options.port);
+    if (Number.isNaN(port) || (port === GATE && isLoopback(host))) return proceed(given);
+    const connectTo = (changes) => proceed([{ ...options, path: undefined, ...changes }, findCallback(args)]);
+
+    // Few of Node's clients use a proxy by themselves.
+    const isWeb = port === 80 || port === 443 || options._agentKey || fetching === `${host}:${port}`;
+    if (orders.intercept && isWeb && !options.path && !isLoopback(host) && !isUnder(host, direct)) {
+      socket.prependOnceListener("connect", () => note({ event: "diverted", port: socket.localPort, host }));
+      return connectTo({ host: "127.0.0.1", port: GATE, family: 4, localAddress: undefined });
+    }
+    const error = judge(host, port, Boolean(options.path));
+    if (!error) return proceed(given);
+    // A look-up of ours that fails takes Node's usual way to an error, and sends nothing.
+    return connectTo({ host: "refused.invalid", port, lookup: (...rest) => process.nextTick(rest.at(-1), error) });
+  });
+}
+
+function watchDatagrams() {
+  wrap(dgram.Socket.prototype, "connect", (proceed, args, socket) => {
+    const error = judge(normalise(typeof args[1] === "string" && args[1]), Number(args[0]));
+    if (!error) return proceed(args);
+    process.nextTick(findCallback(args) ?? (() => socket.emit("error", error)), error);
+  });
+  wrap(dgram.Socket.prototype, "send", (proceed, args) => {
+    // The forms are (data, port, host) and (data, offset, length, port, host). Once connected, there is no port.
+    const [port, host] = args.slice(typeof args[2] === "number" ? 3 : 1);
+    const error = Number(port) > 0 && judge(normalise(typeof host === "string" && host), Number(port));
+    if (!error) return proceed(args);
+    process.nextTick(findCallback(args) ?? (() => {}), error); // a datagram may get lost in silence
+  });
+}
+
+function watchConnections() {
+  watchSockets();
+  watchDatagrams();
+}
+
+module.exports = { watchConnections };
