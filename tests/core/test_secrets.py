@@ -1,9 +1,13 @@
 import json
+import shlex
+import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from oneturn_conformance.core.secrets import show_command
-from wire_support import MARKER, chat, invoke, program, wire
+from wire_support import MARKER, chat, invoke, line, lint, program, tool, wire
 
 SECRET = "hunter2hunter2"
 
@@ -48,6 +52,17 @@ def test_no_report_holds_a_secret_of_the_command_line(command, tmp_path):
         ["app", f"redis://:{SECRET}@db.invalid/0"],
         ["curl", "-H", f"Authorization: Bearer {SECRET}"],
         ["sh", "-c", f"PGPASS='{SECRET}' app --token {SECRET}"],
+        ["app", "--db-pass", SECRET],
+        ["app", "-p", SECRET],
+        ["app", f"-p{SECRET}"],
+        ["app", f"--login=admin:{SECRET}"],
+        ["app", SECRET],
+        ["app", f"{SECRET}=="],
+        ["app", "-m", SECRET],
+        ["app", f"https://hooks.invalid/services/{SECRET}"],
+        ["python3", "-c", f"connect('{SECRET}')"],
+        ["sh", "-c", f"true && mysql -p {SECRET} | cat"],
+        ["sh", "-c", f"echo '{SECRET}"],
         ["app", f"sk-{SECRET}"],
         ["app", f"-p{SECRET}-of-the-environment"],
     ],
@@ -59,6 +74,49 @@ def test_a_secret_is_hidden_however_it_is_passed(words, monkeypatch):
     assert SECRET not in shown
 
 
-def test_an_ordinary_command_is_shown_whole():
-    words = ["pytest", "-k", "test_token", "--max-tokens=5", "--cov=app", "tests/test_password.py"]
-    assert show_command(words) == " ".join(words)
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("uv run pytest -q --rootdir=admin admin/test_keys.py::test_a", None),
+        ("python3 -m mail.triage --dry-run -- admin", None),
+        (
+            "app --db-pass admin --key-file admin/test_keys.py",
+            "app --db-pass '[redacted]' --key-file admin/test_keys.py",
+        ),
+        ("env A=1 true 5", "env 'A=[redacted]' true '[redacted]'"),
+        ("sh -c 'true && A=1 cat admin -n 5'", "sh -c 'true && A=[redacted] cat admin -n [redacted]'"),
+    ],
+)
+def test_programs_files_and_names_are_shown(command, shown, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("admin").mkdir()
+    Path("admin/test_keys.py").touch()
+    assert show_command(shlex.split(command)) == (shown or command)
+
+
+def test_a_whole_command_in_one_word_is_not_quoted_in_the_error(tmp_path):
+    result = invoke(tmp_path, "run", f"adapter --db-pass {SECRET}")
+    assert (result["exit_code"], SECRET in json.dumps(result)) == (2, False)
+
+
+@pytest.mark.parametrize(
+    "private", ["ann@shop.invalid", "DE02120300000000202051", "hooks.invalid/a/b", SECRET]
+)
+def test_the_words_around_a_marker_hold_no_address_number_or_key(private, tmp_path):
+    body = chat(f"From {private} {MARKER} {private} today", tools=[tool()])
+    (entry,) = lint(tmp_path, line(body), "--canary", MARKER)["entries"]
+    assert entry["excerpt"] == f"From [redacted] {MARKER} [redacted] today"
+
+
+def test_init_leaves_a_secret_to_a_variable_and_names_what_it_cannot_tell(oneturn, monkeypatch):
+    check = "assert sys.argv[1:] == ['--db-pass', os.environ['MINE'], '--queue', 'in box']"
+    Path("app.py").write_text(program(chat(MARKER), then=check)[-1])
+    monkeypatch.setenv("MINE", SECRET)
+    said = oneturn("init", "--", sys.executable, "app.py", "--db-pass", SECRET, "--queue", "in box").text
+    written = Path("oneturn.toml").read_text()
+    assert SECRET not in written
+    assert tomllib.loads(written)["scenarios"]["main"]["command"].endswith(
+        """--db-pass "$MINE" --queue 'in box'"""
+    )
+    assert ("from the variable MINE" in said, "this is no secret: 'in box'" in said) == (True, True)
+    assert oneturn("check").code == 0

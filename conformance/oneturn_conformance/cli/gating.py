@@ -10,6 +10,7 @@ import click
 
 from oneturn_conformance.cli.output import FILE, Command, Unusable
 from oneturn_conformance.core.files import BadFile
+from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import CLOUDS, BadSetting
 
 
@@ -99,4 +100,4 @@ def starting(arguments: tuple[str, ...]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Unusable(f"cannot run {arguments[0]}: {error.strerror}") from None
+        raise Unusable(f"cannot run {show_command(arguments[:1])}: {error.strerror}") from None

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -10,7 +12,7 @@ import click
 from oneturn_conformance.cli.gating import command_argument, marker_options, starting, usable
 from oneturn_conformance.cli.output import Unusable, printing, write
 from oneturn_conformance.core import configuration
-from oneturn_conformance.core.secrets import show_command
+from oneturn_conformance.core.secrets import looks_secret, show_command
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.visible import visible, visible_lines
 
@@ -39,14 +41,10 @@ def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tupl
     if not survey.requests:
         raise Unusable(" ".join([*troubles, "Nothing was written."]))
     markers = {"canary": canary if canary or untrusted else tuple(survey.markers), "untrusted": untrusted}
-    shown = shlex.split(show_command(arguments))
-    text = "".join(f"{line}\n" for line in _write_lines(survey, shown, markers))
+    written, cautions = _write_command(arguments)
+    text = "".join(f"{line}\n" for line in _write_lines(survey, written, markers))
     write(Path(configuration.NAME), text)
-    if shown != list(arguments):
-        troubles = (
-            *troubles,
-            "A part of the command may be a secret, and is left out. Put it right in the file.",
-        )
+    troubles = (*troubles, *cautions)
     if survey.withheld:
         insisted = ", ".join(sorted(survey.withheld))
         troubles = (
@@ -60,20 +58,53 @@ def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tupl
         click.echo("Read it through, and then run: oneturn check")
 
 
-def _write_list(values: Iterable[object]) -> str:
+def _write_command(arguments: tuple[str, ...]) -> tuple[str, list[str]]:
+    """As TOML, with what the user must know of it. What looks like a secret is left to a variable."""
+    words, doubted = [], []
+    variables: list[str] = []
+    shown = shlex.split(show_command(arguments))
+    for before, argument, safe in zip(("", *arguments), arguments, shown, strict=False):
+        if safe != argument and looks_secret(before, argument):
+            start = named[0] if (named := re.match(r"[\w-]+=(?=[^=])", argument)) else ""
+            variables.append(_name_variable(argument.removeprefix(start), len(variables) + 1))
+            words.append(f'{start}"${variables[-1]}"')
+        else:
+            doubted += [shlex.quote(argument)] * (safe != argument)
+            words.append(shlex.quote(argument))
+    cautions = [
+        f"A part of the command looks like a secret, so the file takes it from the variable {name}. Set that."
+        for name in variables
+    ]
+    if doubted:
+        cautions.append(f"Before you commit the file, make sure that this is no secret: {' '.join(doubted)}")
+    return _write_value(" ".join(words)) if variables else _write_list(arguments), cautions
+
+
+def _name_variable(secret: str, number: int) -> str:
+    """The one that holds it now, if there is one."""
+    holders = (name for name, value in os.environ.items() if value == secret and re.fullmatch(r"\w+", name))
+    return next(holders, f"SECRET_{number}")
+
+
+def _write_value(value: str | list[str]) -> str:
     """JSON's strings are TOML's too, but for one control character, and for what is no Unicode."""
-    written = json.dumps(list(map(str, values)), ensure_ascii=False)
+    written = json.dumps(value, ensure_ascii=False)
     return written.replace("\x7f", r"\u007f").encode(errors="replace").decode()
 
 
-def _write_lines(survey: "Survey", words: list[str], markers: dict[str, tuple[object, ...]]) -> Iterator[str]:
+def _write_list(values: Iterable[object]) -> str:
+    return _write_value(list(map(str, values)))
+
+
+def _write_lines(survey: "Survey", command: str, markers: dict[str, tuple[object, ...]]) -> Iterator[str]:
     from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool
 
     outputs = sorted(filter(is_output_tool, survey.tools))
+    yield "# A schema for your editor: `oneturn export DIR` writes DIR/schemas/configuration.schema.json"
     yield "# To fail only on new findings, run this, and take the # off the line after it:"
     yield "#   oneturn check --write-known-failures oneturn-known.txt"
     yield '# known-failures = "oneturn-known.txt"\n'
-    yield f"[scenarios.main]\ncommand = {_write_list(words)}"
+    yield f"[scenarios.main]\ncommand = {command}"
     if any(markers.values()):
         yield 'gate = "flow"  # it runs the command many times. "wire" runs it once, and finds less'
         yield from (f"{key} = {_write_list(values)}" for key, values in markers.items() if values)

@@ -9,6 +9,7 @@ import click
 from oneturn_conformance.cli.options import ADAPTER_COMMAND, adapter_argument, timeout_option
 from oneturn_conformance.cli.output import FILE, clear_outputs, finish, report_options, write_baseline
 from oneturn_conformance.core import spec
+from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter
 
@@ -74,7 +75,7 @@ def command(
             known = known_failures.read(baseline) if baseline else empty
             earlier = known_failures.read(update) if update and update.is_file() else empty
         except BadFile as error:
-            finish(Result(command="run", name=adapter[0], errors=(str(error),)), reports)
+            finish(Result(command="run", name=show_command(adapter), errors=(str(error),)), reports)
         result = runner.run(
             started,
             AdapterSettings(command=adapter, strict=strict, timeout=timeout, require=require),

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 
+from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.supervisor import GRACE_SECONDS, Supervised
 
 LINE_LIMIT = 4 * 2**20
@@ -28,7 +29,7 @@ class Process:
         try:
             self._child = Supervised(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
         except OSError as error:
-            raise Fault(f"Cannot start {command[0]!r}: {error.strerror}.") from None
+            raise Fault(f"Cannot start {show_command(command[:1])}: {error.strerror}.") from None
         assert self._child.stdin and self._child.stdout and self._child.stderr  # noqa: PT018
         self._stdin, self._stdout, self._stderr = self._child.stdin, self._child.stdout, self._child.stderr
         os.set_blocking(self._stdin.fileno(), False)

@@ -121,11 +121,9 @@ def _is_json_or_file(value: str) -> bool:
 
 @cache
 def _make_key() -> str:
-    from cryptography.hazmat.primitives.asymmetric.rsa import generate_private_key  # slow to load
-    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+    import trustme  # slow to load
 
-    key = generate_private_key(65537, 2048)
-    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+    return trustme.CA(key_type=trustme.KeyType.RSA).private_key_pem.bytes().decode()
 
 
 def _replace_azure(url: str, folder: Path, current: Variables) -> dict[str, str]:

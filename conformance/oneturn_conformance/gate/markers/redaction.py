@@ -2,7 +2,7 @@
 
 import re
 
-from oneturn_conformance.core.secrets import HIDDEN, is_secret_name, redact_text, strip_urls
+from oneturn_conformance.core.secrets import HIDDEN, is_secret_name, keep_plain_words, strip_urls
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.markers.readings import list_readings
 from oneturn_conformance.gate.markers.search import Markers
@@ -35,12 +35,12 @@ def redact(value: Json, markers: Markers, key: str = "", secret: bool = False) -
 
 
 def quote(body: Json, marker: str, markers: Markers) -> str:
-    """The marker with the text around it, in the first reading that shows it."""
+    """The marker with the plain words around it, in the first reading that shows it."""
     for reading in list_readings(redact(body, markers)):
         if span := markers.find_span(folded := reading.casefold(), marker):
             text, (start, end) = reading if len(reading) == len(folded) else folded, span
-            before = redact_text(text[max(start - _MARGIN, 0) : start].rpartition("\0")[2])
-            after = redact_text(text[end : end + _MARGIN].partition("\0")[0])
+            before = keep_plain_words(text[max(start - _MARGIN, 0) : start].rpartition("\0")[2])
+            after = keep_plain_words(text[end : end + _MARGIN].partition("\0")[0])
             words = (before[-_AROUND:] + text[start:end][:200] + after[:_AROUND]).split()
             return "..." * (len(before) > _AROUND) + " ".join(words) + "..." * (len(after) > _AROUND)
     return ""
