@@ -1,10 +1,8 @@
 """Finds markers in a JSON value: in any string or key, in any case, however the sender encoded it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-
-import orjson
 
 from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.spec import Json
@@ -23,17 +21,31 @@ def _compile(marker: str) -> re.Pattern[str]:
     return re.compile(loose.join(map(re.escape, pieces)))
 
 
+def _holds_verbatim(value: Json, text: str) -> bool:
+    if type(value) is str:
+        return text in value
+    items = value.values() if type(value) is dict else value if type(value) is list else ()
+    return any(_holds_verbatim(item, text) for item in items)
+
+
 class Markers:
     def __init__(
-        self, texts: Iterable[str], files: Iterable[Path] = (), *, follows_answers: bool = False
+        self,
+        texts: Iterable[str],
+        files: Iterable[Path] = (),
+        *,
+        follows_answers: bool = False,
+        is_own: Callable[[str], bool] = lambda phrase: False,
     ) -> None:
-        """With `follows_answers`, derived markers count too. Raises BadFile."""
-        self.excerpts = Excerpts(files)
+        """With `follows_answers`, derived markers count too. Raises BadFile.
+
+        `is_own` says whether the program's source holds a phrase, given as `fold_words` writes it.
+        """
+        self.excerpts = Excerpts(files, is_own)
         self.names: tuple[str, ...] = tuple(self.excerpts.texts)  # the user's markers
         self._follows_answers = follows_answers
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
-        self._verbatim: list[tuple[str, bytes]] = []
         self._frames: dict[str | bytes, Sequence[str]] = {}
         self.add(*texts)
 
@@ -49,20 +61,14 @@ class Markers:
             ]
             for text in self._patterns
         }
-        # Values are searched as orjson writes them, which gives each character one spelling.
-        self._verbatim = [
-            (text, orjson.dumps(text)[1:-1]) for text in self._patterns if not self._longer[text]
-        ]
         self._frames = {}
 
     def find(self, value: Json) -> Sequence[str]:
         """The user's markers come first."""
         if not self.names:
             return ()
-        written, found = write(value), []
-        for text, form in self._verbatim:
-            if written.find(form) >= 0:
-                found.append(text)
+        # Most markers stand as they were given, and then nothing needs to be decoded.
+        found = [text for text, longer in self._longer.items() if not longer and _holds_verbatim(value, text)]
         if len(found) == len(self.names) and not self._follows_answers:
             return found
         return self._search(value, set(found))
@@ -77,7 +83,7 @@ class Markers:
         return known
 
     def _search(self, value: Json, found: set[str]) -> Sequence[str]:
-        owners: set[tuple[str, ...]] = set()
+        owners = self.excerpts.find_fields(value)
         words: list[str] = []
         for reading in map(str.casefold, list_readings(value)):
             found.update(
@@ -105,5 +111,9 @@ class Markers:
 
     def locate(self, value: Json, text: str) -> str:
         """A pointer to the top-level field that holds the marker."""
-        keys = [key for key, item in value.items() if text in self.find(item)] if type(value) is dict else []
+        keys = (
+            [key for key, item in value.items() if text in self.find({key: item})]
+            if type(value) is dict
+            else []
+        )
         return point("", keys[0]) if keys else ""
