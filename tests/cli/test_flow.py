@@ -3,7 +3,6 @@
 import os
 import pty
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -50,7 +49,8 @@ def test_only_the_run_that_explains_a_leak_is_shown_and_it_can_be_replayed(app, 
     )
     assert load(tmp_path / "result.json").entries[0].identity == f"WIRE-1 {MARKER} reaches pay [7fd73f]"
     assert all("a refusal" in (tmp_path / name).read_text() for name in ("html", "junit", "markdown"))
-    replay = shlex.split(re.search("replay:  oneturn (.*)", result["entries"][0]["detail"])[1])
+    choices = re.search(r"--replay[ =](\S+)", result["entries"][0]["detail"])[1]
+    replay = ["flow", *OPTIONS, "--strict", "--replay", choices, *app("leak()")]
     again = invoke(tmp_path, *replay)
     assert (again["exit_code"], again["strict"], again["profiles"][0]["passed"]) == (1, True, 0)
     mended = invoke(tmp_path, *replay[:-1], "pass")

@@ -2,12 +2,10 @@
 
 import json
 from codecs import BOM_UTF8
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
-import orjson
 from jiter import from_json
 
 from oneturn_conformance.core.findings import SUBJECT_LIMIT
@@ -16,7 +14,8 @@ from oneturn_conformance.core.spec import Json
 SIZE_LIMIT = 50 * 2**20
 TOO_LARGE = "larger than the limit of 50 MiB"
 NOT_UTF8 = "it is not UTF-8"
-TOO_DEEP = "nested deeper than the limit of 254 levels"  # orjson's, when it writes
+DEPTH = 254
+TOO_DEEP = f"nested deeper than the limit of {DEPTH} levels"
 
 
 class Unreadable(ValueError):
@@ -38,30 +37,49 @@ def parse(text: bytes, *, room: int = 0) -> Json:
 def _parse_slowly(text: bytes, room: int) -> Json:
     """It names the cause of a refusal, and reads on to our limit of nesting, which is past jiter's."""
     try:
-        if "\0" in text.decode():  # as in UTF-16
+        if "\0" in (decoded := text.decode()):  # as in UTF-16
             raise Unreadable(f"{NOT_UTF8}, or holds a NUL")
-        value = nested = orjson.loads(text)
-        for _ in range(room):
-            nested = [nested]
-        orjson.dumps(nested)
+        value = json.loads(decoded, object_pairs_hook=_build_object, parse_constant=_refuse_constant)
+        if _measure_depth(value) + room > DEPTH:
+            raise Unreadable(TOO_DEEP)
+        json.dumps(value, ensure_ascii=False).encode()
+    except Unreadable:
+        raise
     except UnicodeDecodeError as error:
         raise Unreadable(NOT_UTF8, text.count(b"\n", 0, error.start) + 1) from None
-    except orjson.JSONEncodeError:
+    except UnicodeEncodeError:
+        raise Unreadable("not JSON: an escape stands for a lone surrogate") from None
+    except RecursionError:
         raise Unreadable(TOO_DEEP) from None
-    except orjson.JSONDecodeError as error:
-        if "depth limit" in error.msg:
-            raise Unreadable(TOO_DEEP) from None
-        if error.pos >= len(error.doc.rstrip()) > 0:
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()) > 0:
             raise Unreadable("not JSON: it is cut short, or goes on in the next line", error.lineno) from None
-        raise Unreadable(f"not JSON: {error.msg} at character {error.colno}", error.lineno) from None
-    json.loads(text, object_pairs_hook=_refuse_duplicates)
+        cause = error.msg.removesuffix(" at").lower()
+        raise Unreadable(f"not JSON: {cause} at character {error.colno}", error.lineno) from None
+    except ValueError:
+        raise Unreadable("a number has too many digits") from None
     return value
 
 
-def _refuse_duplicates(pairs: list[tuple[str, Json]]) -> None:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
+def _build_object(pairs: list[tuple[str, Json]]) -> Json:
+    members = {}
+    for key, value in pairs:
+        if key in members:
             raise Unreadable(f'the key "{key[:SUBJECT_LIMIT]}" occurs twice in one object')
+        members[key] = value
+    return members
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Unreadable(f"not JSON: it has no value {name}")
+
+
+def _measure_depth(value: Json) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if type(each) in (dict, list)]:
+        level = [item for each in level for item in (each.values() if type(each) is dict else each)]
+        depth += 1
+    return depth
 
 
 def split_lines(file: BinaryIO) -> Iterator[bytes]:
@@ -69,10 +87,8 @@ def split_lines(file: BinaryIO) -> Iterator[bytes]:
     return iter(partial(file.readline, SIZE_LIMIT + 1), b"")
 
 
-def read_lines(
-    lines: Iterator[bytes], refuse: Callable[[int, str], None]
-) -> Iterator[tuple[int, Json, bytes]]:
-    """Each line's number, value and bytes. One that cannot be read goes to `refuse`, and reading goes on."""
+def read_lines(lines: Iterator[bytes], refuse: Callable[[int, str], None]) -> Iterator[tuple[int, Json]]:
+    """Each line's number and value. One that cannot be read goes to `refuse`, and reading goes on."""
     for number, line in enumerate(lines, 1):
         if len(line) > SIZE_LIMIT:
             refuse(number, TOO_LARGE)
@@ -80,7 +96,7 @@ def read_lines(
                 line = next(lines, b"")
             continue
         try:
-            yield number, parse(line.removeprefix(BOM_UTF8)), line
+            yield number, parse(line.removeprefix(BOM_UTF8))
         except Unreadable as error:
             if line.removeprefix(BOM_UTF8).strip():
                 refuse(number, str(error))

@@ -45,7 +45,7 @@ def read_script(path: Path | None) -> tuple[Line, ...]:
     validator = Draft202012Validator(spec.read_schema("wire-reply"))
     try:
         with path.open("rb") as file:
-            lines = {number: line for number, line, _ in read_lines(split_lines(file), refuse)}
+            lines = dict(read_lines(split_lines(file), refuse))
     except OSError as error:
         raise BadFile(f"cannot read {path}: {error.strerror}") from None
     for number, line in lines.items():

@@ -98,9 +98,9 @@ class Recording:
         return self._read_document(lines, parse) if is_document else self._read_lines(lines)
 
     def _read_lines(self, lines: Iterator[bytes]) -> Iterator[Exchange]:
-        for number, entry, written in read_lines(lines, self._refuse):
+        for number, entry in read_lines(lines, self._refuse):
             try:
-                yield read_entry(number, entry, written)
+                yield read_entry(number, entry)
                 self._any_request = True
             except Unreadable as error:
                 self._refuse(number, error)

@@ -9,17 +9,17 @@ class NoRequest(Unreadable):
     """It is well-formed, and something else than a request."""
 
 
-def read_entry(number: int, entry: Json, written: bytes = b"") -> Exchange:
+def read_entry(number: int, entry: Json) -> Exchange:
     """Raises Unreadable."""
     if type(entry) is not dict or type(path := entry.get("path")) is not str:
-        return read_entry(number, _unbatch(entry), written)
+        return read_entry(number, _unbatch(entry))
     if len(path) > PATH_LIMIT:
         raise Unreadable(f"the path is longer than the limit of {PATH_LIMIT} characters")
     if (body := entry.get("body")) is None and "unreadable" in entry:
         return Exchange(number, path, None, unreadable=describe(entry["unreadable"]) or "no cause is given")
     # A file may have lost a body. A request that only reads or deletes never had one.
     logged = body is not None or entry.get("method") not in ("GET", "DELETE")
-    return Exchange(number, path or "/", body, entry.get("answer_id"), logged, written)
+    return Exchange(number, path or "/", body, entry.get("answer_id"), logged)
 
 
 def _unbatch(entry: Json) -> Json:

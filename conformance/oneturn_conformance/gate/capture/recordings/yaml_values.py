@@ -8,9 +8,8 @@ from attrs import define
 
 from oneturn_conformance.core.findings import SUBJECT_LIMIT
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import SIZE_LIMIT, TOO_DEEP, TOO_LARGE, Unreadable
+from oneturn_conformance.core.strict_json import DEPTH, SIZE_LIMIT, TOO_DEEP, TOO_LARGE, Unreadable
 
-DEPTH = 254
 _NODE_SIZE = 8  # what a value costs beside its text, so that a flood of empty ones is refused too
 _TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
 _NUMBER_LIMIT = 100  # characters. Sexagesimal numbers take quadratic time.
