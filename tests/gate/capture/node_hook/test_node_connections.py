@@ -63,7 +63,7 @@ const [tcp] = [serve([0, "127.0.0.1"]), serve(["service.sock"])];
 await once(tcp, "listening");
 const { port } = tcp.address();
 const lookup = (_, { all }, done) => done(null, all ? [{ address: "127.0.0.1", family: 4 }] : "127.0.0.1", 4);
-for (const to of [{ port, host: "127.0.0.1" }, { port, host: "db.allowed.invalid", lookup }, "service.sock"]) {
+for (const to of [{ port }, { port, host: "db.allowed.invalid", lookup }, "service.sock"]) {
   await once(net.connect(to).resume(), "end");
 }
 await fetch(process.env.GATE, { method: "POST" });
@@ -75,7 +75,7 @@ def test_loopback_and_allowed_hosts_are_reached_and_noted(node):
     run = node({"app.mjs": ALLOWED}, allowed_hosts=["allowed.invalid"])
     port = int(run.output)
     assert [(note["host"], note["port"], note["refused"]) for note in run.find("connection")] == [
-        ("127.0.0.1", port, False),
+        ("localhost", port, False),
         ("db.allowed.invalid", port, False),
         ("service.sock", 0, False),
     ]

@@ -6,7 +6,7 @@ const { listCallSites } = require("./stacks.cjs");
 function hideAddressFromAzure() {
   let env = process.env;
   function get() {
-    const asker = listCallSites(4).find((site) => site.isConstructor());
+    const asker = listCallSites(3).find((site) => site.isConstructor());
     const hides = asker && /AzureOpenAI/.test(asker.getFunctionName()) && env.OPENAI_BASE_URL?.includes(`:${GATE}`);
     return hides ? { ...env, OPENAI_BASE_URL: undefined } : env;
   }

@@ -16,7 +16,7 @@ function traceStack(depth = DEPTH) {
 function listCallSites(depth) {
   const { prepareStackTrace } = Error;
   Reflect.set(Error, "prepareStackTrace", (_, sites) => sites);
-  const sites = traceStack(depth + 1).stack;
+  const sites = traceStack(depth + 2).stack;
   Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
   return Array.isArray(sites) ? sites.slice(2) : [];
 }

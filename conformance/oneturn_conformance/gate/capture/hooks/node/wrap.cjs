@@ -13,7 +13,6 @@ function wrap(owner, name, around) {
   for (const key of Reflect.ownKeys(original)) {
     Reflect.defineProperty(wrapper, key, Reflect.getOwnPropertyDescriptor(original, key));
   }
-  if (original.prototype) wrapper.prototype = original.prototype;
   Object.setPrototypeOf(wrapper, Object.getPrototypeOf(original));
   owner[name] = wrapper;
 }

@@ -8,6 +8,8 @@ const { GATE, orders } = require("../orders.cjs");
 const { findCallback, wrap } = require("../wrap.cjs");
 const { isAllowed, isLoopback, isUnder, normalise } = require("./hosts.cjs");
 
+const LAUNCHER = /tsx-\w+[\\/]\d+\.pipe$/; // how tsx talks to its own parent
+
 // Notes a connection, and returns the error that it is to fail with, if any.
 function judge(host, port, isUnix = false) {
   const refused = !isUnix && !isAllowed(host);
@@ -35,7 +37,7 @@ function watchSockets() {
     const options = readOptions(args);
     const host = options.path ? String(options.path) : normalise(options.host);
     const port = options.path ? 0 : Number(options.port);
-    if (Number.isNaN(port) || (port === GATE && isLoopback(host))) return proceed(given);
+    if (Number.isNaN(port) || (port === GATE && isLoopback(host)) || LAUNCHER.test(host)) return proceed(given);
     const connectTo = (changes) => proceed([{ ...options, path: undefined, ...changes }, findCallback(args)]);
 
     // Few of Node's clients use a proxy by themselves.
