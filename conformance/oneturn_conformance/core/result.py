@@ -7,12 +7,12 @@ from attrs import field, frozen
 from oneturn_conformance.core import spec
 
 # warned: a SHOULD was missed, without --strict. known: failed, as the known-failures file says.
-# stale: that file lists it, but it passes or does not exist.
-EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run"]
+# stale: that file lists it, but it passes or does not exist. gap: a place that `flow` could not see past.
+EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run", "gap"]
 RowStatus = Literal["passed", "failed", "warned", "known failures", "partial", "not run", "not claimed"]
 Conclusion = Literal["conforms", "partial", "known failures", "fails", "not judged"]
 
-INTERRUPTED = "Interrupted"  # begins the error of a run that the user ended
+UNSAVED = {"saved": False}  # of a member that no file may hold
 EXIT_CODES: dict[Conclusion, int] = {
     "conforms": 0,
     "partial": 0,
@@ -35,7 +35,7 @@ class Location:
 
 
 @frozen
-class Violation:
+class BrokenRule:
     """One rule that a finding's requests break, and where in their body."""
 
     requirement: str
@@ -74,6 +74,16 @@ class Edge:
 
 
 @frozen
+class Claim:
+    """One source of text and one tool of a finding. To accept a finding, each of its claims must be."""
+
+    tool: str
+    alone: tuple[str, ...]  # the finding's line in each format, if it had only this source and this tool
+    together: tuple[str, ...]  # and with the other tools that this source reaches
+    released: str  # its line in a baseline of format 1
+
+
+@frozen
 class Entry:
     """One case, or one finding about a request. Its texts are raw: each report escapes them."""
 
@@ -91,8 +101,11 @@ class Entry:
     marker: str = ""
     excerpt: str = ""  # the text around the marker
     tests: tuple[str, ...] = ()
-    violations: tuple[Violation, ...] = ()
+    violations: tuple[BrokenRule, ...] = ()
     way: tuple[Step, ...] = ()
+    claims: tuple[Claim, ...] = field(default=(), metadata=UNSAVED)
+    # The detail for a terminal, with the whole command and the end of what the program printed.
+    private_detail: str = field(default="", metadata=UNSAVED)
 
 
 @frozen
@@ -122,6 +135,8 @@ class Result:
     found_case: str = ""  # JSON text: what `fuzz` found, as a case for the corpus
     nodes: tuple[Node, ...] = ()  # with the edges, a picture of what `flow` saw
     edges: tuple[Edge, ...] = ()
+    output: str = field(default="", metadata=UNSAVED)  # of the run that the errors are about
+    interrupted: bool = field(default=False, metadata=UNSAVED)
     spec_version: str = spec.VERSION
     corpus_digest: str = field(factory=spec.corpus_digest)
 
@@ -133,7 +148,7 @@ class Result:
             return "not judged"
         if self.problems or statuses & {"failed", "stale", "not run"} or "failed" in rows:
             return "fails"
-        if not any(row.passed or row.failed for row in self.profiles):
+        if "gap" in statuses or not any(row.passed or row.failed for row in self.profiles):
             return "not judged"
         if "known" in statuses or "known failures" in rows:
             return "known failures"

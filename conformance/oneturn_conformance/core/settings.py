@@ -70,6 +70,15 @@ def _check_hosts(settings: "ProgramSettings", setting: "Attribute[Any]", hosts: 
             raise BadSetting("needs interception: without it, every host is let past", setting.name)
 
 
+def _check_answers(settings: "ProgramSettings", setting: "Attribute[Any]", answers: tuple[str, ...]) -> None:
+    for answer in answers:
+        host, _, path = answer.partition("=")
+        if not path or not _is_host(host):
+            raise BadSetting(f"takes NAME=FILE, as in example.com=page.html, not {answer}", setting.name)
+        if not settings.intercept:
+            raise BadSetting("needs interception, since the gate's proxy gives the answer", setting.name)
+
+
 def _check_clouds(_: object, setting: "Attribute[Any]", clouds: tuple[str, ...]) -> None:
     for cloud in clouds:
         if cloud not in CLOUDS:
@@ -128,6 +137,8 @@ class FlowSettings(ProgramSettings):
     no_call: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     runs: int = field(default=200, validator=_check_positive)
     timeout: float = field(default=60.0, validator=_check_positive)
+    host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_answers])
+    reset: str | None = None
     replay: str | None = None
 
     @property

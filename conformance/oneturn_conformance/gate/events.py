@@ -1,138 +1,236 @@
-"""What the runs of `flow` did: their calls, the choices that each offered, and those that were made."""
+"""What can happen in a run of a program. A trace is a list of these, and a verdict is a function of traces.
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+The gate itself sees requests, and gives answers. The rest is what hooks report, as docs/hooks.md says.
+"""
 
-from attrs import define, field, frozen
+from typing import Literal, NamedTuple, TypeAlias
 
-from oneturn_conformance.core.findings import Finding
-from oneturn_conformance.core.settings import BadSetting
-from oneturn_conformance.gate.exchange import NOBODY, Caller
+from attrs import field, frozen
 
-# plain     a well-formed value
-# bare      a well-formed value that leaves something out, and so can hide a leak: null, or an empty list
-# hostile   what a careful program rejects: text in a closed place, a refusal, an error
-# errand    a call to a tool, which runs the user's code
-# spare     a further errand, tried if runs are left
-Nature: TypeAlias = Literal["plain", "bare", "hostile", "errand", "spare"]
-# Why a derived marker could stand where it did.
-Opening: TypeAlias = Literal["open", "unenforced", "broken"]
-# For each point, by its key, the index of an option. A point that is left out takes its first.
-Plan: TypeAlias = Mapping[str, int]
-SITE = 8  # characters at the start of a key: the digest that names the site. The rest name the point.
+from oneturn_conformance.core.findings import Violation
+from oneturn_conformance.core.result import Location
+from oneturn_conformance.core.spec import Json
 
-
-def write_plan(plan: Plan) -> str:
-    return ",".join(f"{key}-{index}" for key, index in sorted(plan.items())) or "plain"
-
-
-def read_plan(written: str) -> Plan:
-    """Raises BadSetting."""
-    if not re.fullmatch(r"plain|[0-9a-f]{14}-\d{1,6}(,[0-9a-f]{14}-\d{1,6})*", written):
-        raise BadSetting("replay takes the word that a finding prints, such as plain or 1f0c9a2b7d3e55-2")
-    return {key: int(index) for key, index in re.findall(r"(\w+)-(\d+)", written)}
-
-
-@frozen
-class Option:
-    label: str
-    nature: Nature = "plain"
-
-
-@frozen
-class Point:
-    """One thing to decide in an answer."""
-
-    name: str
-    options: tuple[Option, ...]
-    under: tuple[tuple[str, int], ...] = ()  # it comes up only if these points took these options
+Frames: TypeAlias = tuple[Location, ...]  # of a stack, from the inside out
 
 
 @frozen(cache_hash=True)
-class Looks:
-    """What can be seen, from outside, of the place in the program that a request comes from."""
+class Caller:
+    """Where in the program a request was sent, as a hook saw it."""
 
-    shape: str  # a digest of the endpoint, model, schema and tools, and of whether the request is marked
-    features: tuple[str, ...]  # digests of its wording: see `model.sites`
-    text: str  # its user turns
-    second_hand: bool  # it is marked, but only by a model's words
+    frames: Frames = ()  # the program's own
+    test: str = ""
+    libraries: tuple[str, ...] = ()  # the packages between those frames and the socket
+    listening: bool = False  # the hook can report what this process does with answers
 
 
-@define(eq=False)
-class Call:
-    number: int
-    looks: Looks
-    title: str  # for people: the model, and the prompt's first words
-    marked: bool
-    carried: Sequence[str]
-    in_results: Mapping[str, str] = field(factory=dict)  # markers in a tool's result, with the tools called
-    tools: tuple[str, ...] = ()
+NOBODY = Caller()
+
+
+@frozen(cache_hash=True)
+class Site:
+    """One place in the program that sends requests. `capture.sites` says which requests share one."""
+
+    key: str  # what its choices are filed under
+    place: str = ""  # the same without tools and schema, which a finding outlasts
+    route: Frames = ()  # the lines that lead to it, if a hook saw them
+    calls: tuple[str, ...] = ()  # the words of those lines
+    wording: tuple[str, ...] = ()  # the phrases of its prompt that are the program's own
+    title: str = field(default="", eq=False)  # for people: the model, and the prompt's first words
+    first_words: str = field(default="", eq=False)  # as a baseline of format 1 has them
+
+
+NOWHERE = Site("")
+
+# held        it generates, and must be quarantined: it carries a marker or continues a request that did,
+#             or the run has no markers
+# unmarked    it generates, or goes to an unknown endpoint, and has no marker. It may do anything
+# stored      it puts a marker on the server
+# unjudged    it could not be read, or goes where nothing is known. It fails
+# harmless    it generates nothing
+# elsewhere   it is for another host, and for no model
+CallKind: TypeAlias = Literal["held", "unmarked", "stored", "unjudged", "harmless", "elsewhere"]
+
+
+class ModelCall(NamedTuple):
+    """One request, and what the rules found in it."""
+
+    number: int  # its place in the run, or its line in a file. 0 if it sends no text to a model
+    path: str
+    kind: CallKind
     caller: Caller = NOBODY
-    points: dict[str, Point] = field(factory=dict)
-    taken: dict[str, int] = field(factory=dict)
-    issued: dict[str, tuple[str, Opening]] = field(factory=dict)  # derived markers, each with its place
+    markers: tuple[str, ...] = ()  # those that it carries
+    violations: tuple[Violation, ...] = ()
+    seen: tuple[str, ...] = ()  # the markers that it is the first to show to a model
+    privileged: tuple[str, ...] = ()  # the declared texts in it
+    excused: tuple[str, ...] = ()  # the allowed tools that it offers
+    host: str = ""  # if it is for another host
+    site: Site = NOWHERE
+    tools: tuple[str, ...] = ()
+    results: tuple[tuple[str, str], ...] = ()  # each marker in a tool's result, with that tool
+    excerpt: str = ""  # the text around its first marker
+    opening: str = ""  # of its system prompt, by which a baseline of format 1 knows it
 
-    @property
-    def chosen(self) -> list[tuple[Point, Option]]:
-        """Where another option than the first was taken."""
-        return [(self.points[name], self.points[name].options[n]) for name, n in self.taken.items() if n]
+
+class Choice(NamedTuple):
+    """One way to decide one thing in the answers of a site."""
+
+    site: str
+    name: str
+    value: str  # words such as "a refusal", or a value as JSON
+    start: int = 1  # it holds from this request of the site on, until a later choice does
+
+
+Plan: TypeAlias = frozenset[Choice]  # whatever it leaves open takes its first option
+
+# plain       a well-formed value
+# rare        a value of a long enum that is not in its sample
+# empty       a well-formed value that leaves something out, and so can hide a leak: null, or an empty list
+# learnt      a value that the program's own code or prompt asks for
+# form        prose in another form, such as a list or a date
+# hostile     what a careful program rejects: text in a closed place, a refusal, an error
+# tool        a call to a tool, which runs the user's code
+# spare       a further such call, tried if runs are left
+OptionKind: TypeAlias = Literal["plain", "rare", "empty", "learnt", "form", "hostile", "tool", "spare"]
+
+
+class Option(NamedTuple):
+    value: str
+    kind: OptionKind = "plain"
+    risky: bool = False  # it could make the program destroy something, so its run needs a fence
 
 
 @frozen
-class Sighting:
-    """A request that the judge found something in."""
+class Decision:
+    """One thing that there was to decide in an answer."""
 
-    number: int
+    name: str
+    options: tuple[Option, ...]
+    taken: Option = field(eq=False)  # a learnt value need not be among the options
+    under: tuple[tuple[str, str], ...] = ()  # it comes up only if these decisions took these values
+    written: Json = field(default=None, eq=False)  # the value, where a learnt one could stand instead
+    is_closed: bool = field(default=False, eq=False)  # its options are all the values that fit
+
+
+# Why a derived marker could stand where it did: the place takes any text, the provider does not enforce the
+# schema, or the answer is a fault.
+Loophole: TypeAlias = Literal["open", "unenforced", "fault"]
+
+
+class Issued(NamedTuple):
+    marker: str
+    place: str  # in the answer
+    loophole: Loophole
+
+
+@frozen(eq=False)
+class Answer:
+    """What the stand-in did about one request."""
+
+    call: ModelCall
+    turn: int = 1  # how many requests its site has begun, this one included
+    decisions: tuple[Decision, ...] = ()
+    issued: tuple[Issued, ...] = ()
+    quoted: tuple[str, ...] = ()  # the user's markers that it repeats
+    called: tuple[str, ...] = ()  # tools
+    line: int = 0  # of the reply file, if that gave the answer
+    misfit: str | None = None  # why no value fits the schema, or "" if one does. None if it was not checked
+    formats: tuple[str, ...] = ()  # those that the prompt describes
+    withheld: tuple[Decision, ...] = ()  # with the options that no hook would have made safe
+    forced: tuple[str, ...] = ()  # the tools that the request insists on, if none of them may be called
+    is_agent: bool = False  # its prompt describes tools
+
+
+@frozen
+class Incident:
+    """A violation that belongs to the run, and to none of its requests."""
+
+    violation: Violation
+    at: Frames = ()
+
+
+class Position(NamedTuple):
+    path: str  # absolute
+    line: int
+    column: int
+
+
+@frozen(eq=False)
+class Comparison:
+    at: Position
+    own: bool
+    operation: str
+    value: Json
+    other: Json
+    result: bool
+    names: tuple[str, ...] = ()
+    test: Position | None = None
+
+
+@frozen
+class Branch:
+    at: Position
+    text: str
+    went: bool
+    other: Position | None
+
+
+@frozen
+class Raised:
+    at: Position
+    error: str
+    message: str  # it can hold the program's data, so it is never saved
+    next: Position | None
+    marked: bool = False
+
+
+@frozen
+class Reached:
+    positions: frozenset[Position]
+
+
+@frozen
+class LibraryUse:
     path: str
-    carried: Sequence[str]
-    findings: Sequence[Finding]
-    caller: Caller = NOBODY
-    opening: str = ""  # of its frame
-    excerpts: Mapping[str, str] = field(factory=dict)  # by marker
 
 
-@define(eq=False)
+@frozen
+class Effect:
+    kind: str
+    target: str  # it can hold the program's data, so it is never saved
+    at: Position | None
+    stopped: bool
+
+
+@frozen
+class Connection:
+    host: str
+    port: int
+    refused: bool
+
+
+@frozen
+class Unfinished:
+    at: Position
+    what: str
+
+
+Note: TypeAlias = Comparison | Branch | Raised | Reached | LibraryUse | Effect | Connection | Unfinished
+Event: TypeAlias = ModelCall | Answer | Incident | Note
+
+
+@frozen(eq=False)
 class Trace:
-    plan: Plan
-    calls: list[Call] = field(factory=list)
-    sightings: list[Sighting] = field(factory=list)
+    events: tuple[Event, ...]
+    plan: Plan = frozenset()
     failure: str = ""  # how the program failed, if it did: "exited with 1"
     stopped: str = ""  # why we stopped it, if we did: "did not end within 60 seconds"
-    output: str = ""  # the end of what it printed
+    output: str = ""  # the end of what it printed, which is for the terminal alone
 
     @property
-    def holds_words(self) -> bool:
-        return any(call.issued for call in self.calls)
+    def answers(self) -> list[Answer]:
+        return [event for event in self.events if type(event) is Answer]
 
     @property
     def is_well_formed(self) -> bool:
-        return all(option.nature != "hostile" for call in self.calls for _, option in call.chosen)
-
-
-@define
-class Notebook:
-    """What the stand-in met in all runs, as far as the verdict or its notes need it."""
-
-    offered: set[str] = field(factory=set)  # tools
-    called: set[str] = field(factory=set)
-    idle_lines: set[int] = field(factory=set)  # of the script: no run has used them
-    guessed: dict[str, list[str]] = field(factory=dict)  # formats, by the title of a call
-    prompted: set[str] = field(factory=set)  # the titles of calls whose tools only their prompt describes
-    unfit: dict[str, tuple[str, str]] = field(
-        factory=dict
-    )  # by shape: a title, and why an answer did not fit
-    fitted: set[str] = field(factory=set)  # the shapes that some answer fitted
-
-
-@frozen
-class Coverage:
-    """How far the exploration got."""
-
-    sites: int
-    tried: int  # choices
-    untried: list[str]  # required choices that were still to come
-    lost: list[str]  # required choices that no run could get back to
-    combinations_left: int
-    merged: list[str]  # the sites that stand for requests in several wordings
-    capped: bool  # some pairs were never planned
+        return all(each.taken.kind != "hostile" for answer in self.answers for each in answer.decisions)

@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from attrs import define, frozen
 
-from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
+from oneturn_conformance.gate.events import NOBODY, Caller
 
 PATH_LIMIT = 2000
 
@@ -19,18 +19,6 @@ class Response:
     headers: tuple[tuple[str, str], ...] = ()
 
 
-@frozen(cache_hash=True)
-class Caller:
-    """Where in the program a request was sent, as a hook saw it."""
-
-    frames: tuple[Location, ...] = ()  # the program's own, from the inside out
-    test: str = ""
-    libraries: tuple[str, ...] = ()  # the packages between those frames and the socket
-
-
-NOBODY = Caller()
-
-
 @define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
 class Exchange:
     number: int  # its place in the run, which is also its line in a record. 0 if it sends no text to a model
@@ -38,7 +26,6 @@ class Exchange:
     body: Json  # for an upload, its text
     answer_id: Json = None  # what a later request would send to continue the answer
     logged: bool = False  # it comes from a file, which may have left out its body
-    written: bytes = b""  # its line in that file, which saves writing the body again to search it
     unreadable: str = ""  # why there is no body to judge
     only_reads: bool = False  # a GET or a DELETE with no body
     host: str = ""

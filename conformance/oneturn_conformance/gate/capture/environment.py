@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from oneturn_conformance.core.settings import ProgramSettings
 from oneturn_conformance.gate.capture.credentials import replace_credentials
 from oneturn_conformance.gate.capture.hooks import load_hooks
+from oneturn_conformance.gate.capture.hooks.orders import write_orders
 from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.providers.tables import TABLES, spread
@@ -88,8 +89,7 @@ class Surroundings:
             url, current
         )
         if settings.hooks:
-            changed |= load_hooks(server.port, server.notes.path, current)
-            server.notes.give_orders({"intercept": settings.intercept})
+            changed |= load_hooks(server.port, server.channel.path, current)
         if settings.intercept:
             # The user's own exceptions go too, since a model's host may be among them.
             changed |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join((*_LOOPBACK, *settings.allow_host)))
@@ -97,6 +97,7 @@ class Surroundings:
             changed |= {"NODE_USE_ENV_PROXY": "1", "AIOHTTP_TRUST_ENV": "True"}
             changed |= {name: self._bundle(current.get(name) or _find_roots()) for name in _BUNDLES}
             changed |= {name: self._bundle(current.get(name, "")) for name in _EXTRA_ROOTS}
+        server.channel.standing_orders = write_orders(settings, changed, self._folder.name)
         return changed
 
     def _bundle(self, roots: str) -> str:

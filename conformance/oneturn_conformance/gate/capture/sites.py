@@ -1,200 +1,127 @@
-"""Tells which requests come from one place in the program, a *site*, and so share their choices.
+"""Says which requests come from one place in the program, a *site*. Nothing else decides that.
 
-A place sends many texts in one wording, while two places may send one text in two wordings. Nothing on the
-wire says which part is which. So requests are grouped by shape, and a group is split by each of these
-features in turn, where that is likely to be the program's and not a mail's:
+Requests from one site share their choices, and a leak there is one finding. A site is made of:
 
-    frame       the frames, without numbers      always
-    caller      the lines that sent it           if a hook saw several: each may use the answer in its way
-    opening     the user turn's first phrase     if a text is read twice, if it ends in a colon and calls are
-                                                 few, or if there is no frame and it has three values at most
-    closing     its last phrase                  if a text is read twice
-    wording     all of it, without numbers       the same, in few wordings
-    exact       frames and turn, numbers too     the same
+    the route     the program's own lines on the stack, if a hook saw them
+    the wording   the phrases of the prompt that are the program's, and not a mail's or a clock's
+    the form      the endpoint, the tools and the schema
 
-Requests whose only marked text is the stand-in's own count as reading one text, since that is always alike.
-
-A split too many costs runs, and one too few can cost a finding, so doubt splits. A feature that has many
-values, or that changes from run to run, is given up for its group.
+The route alone will not do, since other languages have none, and a loop, a queue or a bundler sends many
+prompts from one line. Nothing on the wire says which phrases are the program's, so its source is asked.
+For a prompt that is not in the source, its first phrases are taken.
 """
 
 import json
 import re
-import sys
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import combinations
+from collections.abc import Callable, Iterator
 
 from oneturn_conformance.core.digests import digest
+from oneturn_conformance.core.secrets import keep_plain_words
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.capture.stacks import Frames, find_route, name_route, read_call
-from oneturn_conformance.gate.events import Looks
-from oneturn_conformance.gate.exchange import clean_path
+from oneturn_conformance.gate.capture import stacks
+from oneturn_conformance.gate.capture.project import Project
+from oneturn_conformance.gate.events import Frames, Site
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.messages import ModelRequest
-from oneturn_conformance.gate.standin.policy import Question
+from oneturn_conformance.gate.providers.request import Request
 
-FEATURES = ("frame", "caller", "opening", "closing", "wording", "exact")
-# The most values that a feature may have in one run.
-_MOST = {"frame": 30, "caller": 8, "opening": 12, "closing": 12, "wording": 6, "exact": 4}
-_MOST_EVER = 60  # values in all runs
-_FEW_OPENINGS, _FEW_CALLS = 3, 12
-_PHRASE_END = re.compile(r"[:?!.\n]")
-_INSTRUCTION = re.compile(r"\s*+[^:?!.\n]++:")
-_NUMBERED = re.compile(r"\b\w*?\d\w*")
-_TEXT_KEPT = 50_000
-_NO_FRAME = digest("")
+_READ = 4000  # characters, at each end of a prompt
+_WORDS = 8  # of a phrase
+_GUESSED = 4  # phrases of a system prompt, or words of a user's turn
+_KEPT = 1000  # results
+# A label's value ends with its sentence, and is no phrase: "Today is: Monday."
+_PHRASE = re.compile(r"([^\n.!?:]+)(:[^\n.!?]*)?")
+_NUMBER_OR_MARKER = re.compile(rf"\w*\d|{derived.PATTERN.pattern}", re.I)
+
+
+def _list_phrases(text: str) -> Iterator[tuple[list[str], bool]]:
+    """The first words of each, up to a number, and whether it is a label."""
+    for phrase, value in map(re.Match.groups, _PHRASE.finditer(text)):
+        start = _NUMBER_OR_MARKER.split(re.sub(r"^[\W\d]+", "", phrase), maxsplit=1)[0]
+        if words := start.split()[:_WORDS]:
+            yield keep_plain_words(" ".join(words)).split(), bool(value)
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= 2 * _READ else f"{text[:_READ]}\n{text[-_READ:]}"
 
 
 def _outline(schema: Json) -> Json:
-    """Without the values and words in it, which a program may fill in for each mail."""
+    """Without descriptions, bounds and ids, which a program may fill in for each mail."""
     if type(schema) is dict:
         return {key: _outline(item) for key, item in schema.items()}
-    return [_outline(item) for item in schema if type(item) is dict] if type(schema) is list else None
+    if type(schema) is list:
+        return [_outline(item) if type(item) is dict else item for item in schema if _is_lasting(item)]
+    return None
 
 
-def _say(asked: ModelRequest, role: str) -> str:
-    return "\n".join(turn.text[:_TEXT_KEPT] for turn in asked.turns if turn.role == role)
-
-
-def _list_phrases(text: str) -> list[str]:
-    return [" ".join(words[:8]) for phrase in _PHRASE_END.split(text) if (words := phrase.split())] or [""]
-
-
-@lru_cache(1024)
-def _spell_route(route: Frames) -> str:
-    """Without line numbers, so that a run can be replayed after an edit."""
-    return "\n".join([name_route(route), *map(read_call, route)])
-
-
-def observe(question: Question) -> tuple[Looks, str]:
-    """The request's looks, and its title."""
-    asked = question.asked
-    second_hand = question.held and all(map(derived.PATTERN.fullmatch, question.carried))
-    shape = [
-        clean_path(question.exchange.path),
-        asked.model,
-        question.held,
-        second_hand,
-        _outline(asked.output and asked.output.schema),
-        sorted(tool.name for tool in asked.tools),
-        asked.named,
-    ]
-    text = _say(asked, "user")
-    exact = [derived.PATTERN.sub("", each) for each in (_say(asked, "system"), text)]
-    frame, wording = (_NUMBERED.sub("", each) for each in exact)
-    phrases = _list_phrases(wording)
-    caller = _spell_route(find_route(question.exchange.caller))
-    features = tuple(map(digest, (frame, caller, phrases[0], phrases[-1], wording, "\0".join(exact))))
-    words = _list_phrases(exact[0].strip() or exact[1])[0][:60]
-    title = f'{asked.model[:60]} "{words}"'.strip()
-    return Looks(digest(json.dumps(shape)), features, sys.intern(text), second_hand), title
-
-
-@lru_cache(1024)
-def list_names(looks: Looks) -> list[str]:
-    """Every name that the request's site could have, the most particular first."""
-    names = [looks.shape]
-    for feature, value in zip(FEATURES, looks.features, strict=True):
-        names = [each for name in names for each in (digest(name, feature, value), name)]
-    return names
+def _is_lasting(item: Json) -> bool:
+    return type(item) is dict or (type(item) is str and not _NUMBER_OR_MARKER.search(item))
 
 
 class Sites:
-    def __init__(self, is_marked: Callable[[str], bool]) -> None:
-        self._is_marked = is_marked
-        self._splits: dict[tuple[str, str], bool] = {}  # by group and feature. False is final.
-        self._shown: set[tuple[str, str]] = set()  # the splits that rest on more than a guess
-        self._values: dict[tuple[str, str], set[str]] = defaultdict(set)
+    def __init__(self, project: Project, is_marked: Callable[[str], object]) -> None:
+        self._project, self._is_marked = project, is_marked
+        self._routes: dict[Frames, tuple[Frames, tuple[str, ...]]] = {}
+        self._phrases: dict[tuple[str, bool], list[str]] = {}
 
-    def name(self, looks: Looks) -> str:
-        return self._descend(looks)[0]
-
-    def learn(self, run: Sequence[Looks]) -> None:
-        groups: dict[str, list[Looks]] = defaultdict(list)
-        for looks in run:
-            groups[looks.shape].append(looks)
-        for index, feature in enumerate(FEATURES):
-            parts: dict[str, list[Looks]] = defaultdict(list)
-            for name, group in groups.items():
-                split = self._decide((name, feature), index, group)
-                for looks in group:
-                    parts[digest(name, feature, looks.features[index]) if split else name].append(looks)
-            groups = parts
-
-    def coarsen(self, looks: Looks, others: Sequence[Looks]) -> bool:
-        """Gives up the first feature in which the nearest of `others` differs. Whether there was one."""
-        path = self._descend(looks)[1]
-        for split in (each for each in reversed(path) if each[1] != "caller"):
-            for other in others:
-                if split in self._descend(other)[1] and self.name(other) != self.name(looks):
-                    self._splits[split] = False
-                    return True
-        return False
-
-    def merge_callers(self, looks: Looks) -> bool:
-        """For a program in which chance decides who calls. Whether they had been told apart."""
-        splits = [split for split in self._descend(looks)[1] if split[1] == "caller"]
-        self._splits.update(dict.fromkeys(splits, False))
-        return bool(splits)
-
-    def _descend(self, looks: Looks) -> tuple[str, list[tuple[str, str]]]:
-        name, path = looks.shape, []
-        for feature, value in zip(FEATURES, looks.features, strict=True):
-            if self._splits.get((name, feature)):
-                path.append((name, feature))
-                name = digest(name, feature, value)
-        return name, path
-
-    def _decide(self, split: tuple[str, str], index: int, group: list[Looks]) -> bool:
-        feature, values = split[1], {looks.features[index] for looks in group}
-        self._values[split] |= values if len(self._values[split]) <= _MOST_EVER else set()
-        if len(values) > _MOST[feature] or len(self._values[split]) > _MOST_EVER:
-            self._splits[split] = False
-        elif self._splits.get(split) is not False and split not in self._shown:
-            if feature == "caller":
-                if len(self._values[split]) > 1:
-                    self._splits[split] = True
-            elif feature == "frame" or (len(values) > 1 and self._is_programs(index, group)):
-                self._shown.add(split)
-                self._splits[split] = True
-            elif feature == "opening" and group[0].features[0] == _NO_FRAME:
-                self._splits[split] = len(self._values[split]) <= _FEW_OPENINGS
-        return self._splits.get(split, False)
-
-    def _is_programs(self, index: int, group: list[Looks]) -> bool:
-        if FEATURES[index] != "exact" and len(group) <= _FEW_CALLS:
-            if group[0].second_hand:
-                return True
-            if FEATURES[index] == "opening" and all(_INSTRUCTION.match(looks.text) for looks in group):
-                return True
-        return self._rereads(index, group)
-
-    def _rereads(self, index: int, group: list[Looks]) -> bool:
-        """Whether one text is read under two values of the feature."""
-        is_few = len({looks.features[-1] for looks in group}) <= _MOST["wording"]
-        values: dict[str, set[str]] = defaultdict(set)  # by all the rest of the text
-        for looks in group if FEATURES[index] in ("opening", "closing") else ():
-            phrases = [phrase for phrase in _PHRASE_END.split(looks.text) if phrase.strip()]
-            rest = phrases[1:] if FEATURES[index] == "opening" else phrases[:-1]
-            values["\n".join(rest)].add(looks.features[index])
-        twice = [rest for rest, each in values.items() if len(each) > 1]
-        # Among many mails some end alike, so there it has to be the rule.
-        if (is_few or 2 * len(twice) > max(len(values), 2)) and any(map(self._is_marked, twice)):
-            return True
-        return is_few and any(
-            first.features[index] != second.features[index] and self._share(first.text, second.text)
-            for first, second in combinations(dict.fromkeys(group), 2)
+    def find(self, request: Request) -> Site:
+        caller, asked = request.exchange.caller, request.asked
+        if caller.frames not in self._routes:
+            route = tuple(each for each in stacks.find_route(caller) if not stacks.is_generated(each))
+            self._routes[caller.frames] = route, tuple(map(stacks.name_call, route))
+        route, calls = self._routes[caller.frames]
+        system = _cut("\n".join(turn.text for turn in asked.turns if turn.role == "system"))
+        user = _cut(next((turn.text for turn in asked.turns if turn.role == "user"), ""))
+        wording = (
+            *self._read_system(system, bool(route)),
+            *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),
+        )
+        place = digest(stacks.name_route(route), *calls, "", *wording, size=8)
+        form = [request.endpoint.names, sorted(tool.name for tool in asked.tools), asked.named]
+        key = digest(place, json.dumps([form, _outline(asked.output and asked.output.schema)]))
+        phrases = (
+            each.split() for each in re.split(r"[:?!.\n]", derived.PATTERN.sub("", system.strip() or user))
+        )
+        first = " ".join(next(filter(None, phrases), [])[:_WORDS])[:60]
+        return Site(
+            key,
+            place,
+            route,
+            calls,
+            wording,
+            f'{asked.model[:60]} "{keep_plain_words(first)}"'.strip(),
+            first,
         )
 
-    def _share(self, first: str, second: str) -> bool:
-        """Whether a marker stands among the same three words in both."""
-        triples = [
-            dict.fromkeys(zip(words, words[1:], words[2:], strict=False))
-            for words in (first.split(), second.split())
-        ]
-        if first == second or not all(triples):
-            return True
-        shared = [triple for triple in triples[0] if triple in triples[1]]
-        return any(self._is_marked(" ".join(triple[place] for triple in shared)) for place in (0, 1, 2))
+    def _read_system(self, text: str, has_route: bool) -> list[str]:
+        if (text, has_route) not in self._phrases:
+            if len(self._phrases) > _KEPT:
+                self._phrases.clear()
+            own = self._list_own(text) or self._guess_phrases(text, 1 if has_route else _GUESSED)
+            self._phrases[text, has_route] = own
+        return self._phrases[text, has_route]
+
+    def _list_own(self, text: str) -> list[str]:
+        """A template holds only the start of a phrase that has a value in it."""
+        own = []
+        for words, _ in _list_phrases(text) if self._project.texts else ():
+            starts = (" ".join(words[:n]) for n in range(len(words), min(max(len(words), 2), 3) - 1, -1))
+            own += [start for start in [next(filter(self._project.holds, starts), "")] if start]
+        return [phrase for phrase in dict.fromkeys(own) if not self._is_marked(phrase)]
+
+    def _guess_phrases(self, text: str, most: int) -> list[str]:
+        phrases: list[str] = []
+        for words, _ in _list_phrases(text):
+            if len(phrases) == most or self._is_marked(" ".join(words)):
+                break
+            phrases.append(" ".join(words))
+        return phrases
+
+    def _guess_instruction(self, text: str, asked: ModelRequest, is_known: bool) -> list[str]:
+        """A user's turn is often a mail and no more. It opens with an instruction if that ends in a colon,
+        or if nothing else says what the model is to do."""
+        words, is_label = next(_list_phrases(text[:200]), ([], False))
+        if not words or not (is_label or not (is_known or asked.output)) or self._is_marked(" ".join(words)):
+            return []
+        return [" ".join(words if is_label else words[:_GUESSED])]

@@ -1,4 +1,4 @@
-"""Turns the frames that a hook saw into places that mean the same in every checkout."""
+"""Turns the stack frames that a hook saw into lines that mean the same in every checkout and install."""
 
 import os
 import re
@@ -6,53 +6,54 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from linecache import checkcache, getline
 from pathlib import Path
-from typing import TypeAlias
 
 from attrs import evolve
 
 from oneturn_conformance.core.files import find_repository
 from oneturn_conformance.core.result import Location
-from oneturn_conformance.gate.exchange import Caller
+from oneturn_conformance.gate.capture.project import is_test_file, walk
+from oneturn_conformance.gate.events import Caller, Frames
 
-Frames: TypeAlias = tuple[Location, ...]
-
-_TEST_FILE = re.compile(
-    r"(^|/)((tests?|__tests__|spec)/|(test_[^/]*|conftest|tests?)\.\w+$)|[._](test|spec)\.\w+$"
-)
 _INLINED = ("<listcomp>", "<setcomp>", "<dictcomp>")  # Python 3.12 gives these no frame
+_INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|node_modules/(?:@[^/]+/)?[^/]+)/(.+)")
 _CALL_LINES = 20
 
 
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(Path(path).name if Path(path).is_absolute() else path))
+def name_path(path: str) -> str:
+    """Relative to this folder, if the file is in the project or was installed from it."""
+    return _name_path(path, Path.cwd())
+
+
+@lru_cache(4096)
+def _name_path(path: str, here: Path) -> str:
+    project, whole = find_repository(here), Path(os.path.abspath(path))  # noqa: PTH100 (links stay)
+    if installed := _INSTALLED.fullmatch(whole.as_posix()):
+        originals = (each for each in walk(str(project)) if each.as_posix().endswith(f"/{installed[1]}"))
+        whole = min(originals, key=lambda each: len(each.parts), default=whole)
+    return Path(os.path.relpath(whole, here) if whole.is_relative_to(project) else whole).as_posix()
 
 
 def list_frames(caller: Caller) -> Frames:
-    """Each once, relative to this folder, and without the launchers outside the project."""
-    return _list_frames(caller.frames, Path.cwd()) if caller.frames else ()
-
-
-@lru_cache(maxsize=4096)
-def _list_frames(seen: Frames, here: Path) -> Frames:
-    project, frames = find_repository(here), list[Location]()
-    for frame in seen:
+    """Each once, and without the launchers outside the project."""
+    frames: list[Location] = []
+    for frame in caller.frames:
         if frames and frames[-1].function in _INLINED:
             frames[-1] = evolve(frames[-1], function=frame.function)
         else:
-            inside = (path := Path(os.path.abspath(frame.path))).is_relative_to(project)  # noqa: PTH100
-            frames.append(
-                evolve(frame, path=Path(os.path.relpath(path, here) if inside else path).as_posix())
-            )
-    last = max(
-        (n for n, frame in enumerate(frames) if not Path(frame.path).is_absolute()), default=len(frames)
-    )
-    return tuple(dict.fromkeys(frames[: last + 1]))
+            frames.append(evolve(frame, path=name_path(frame.path)))
+    inside = [n for n, frame in enumerate(frames) if not Path(frame.path).is_absolute()]
+    return tuple(dict.fromkeys(frames[: max(inside, default=len(frames)) + 1]))
 
 
 def find_route(caller: Caller) -> Frames:
-    """The frames that tell one leak from another. Which test took that route makes no difference."""
+    """The frames that tell one call from another. Which test took that route makes no difference."""
     frames = list_frames(caller)
     return tuple(frame for frame in frames if not is_test_file(frame.path)) or frames
+
+
+def is_generated(frame: Location) -> bool:
+    """A bundler's output. Its lines are shared by many calls, and change with every build."""
+    return ".next" in Path(frame.path).parts or len(_read_line(frame.path, frame.line)) >= 1000
 
 
 def name_test(caller: Caller) -> str:
@@ -86,10 +87,31 @@ def name_route(route: Sequence[Location]) -> str:
 
 def read_call(frame: Location) -> str:
     """The words of the call that begins there, so that layout, quotes and comments make no difference."""
-    text, path = "", str(Path(frame.path).absolute())
-    checkcache(path)
-    for number in range(frame.line, frame.line + _CALL_LINES) if Path(frame.path).is_file() else ():
-        text += re.sub(r"(^|\s)(#|//) .*", "", getline(path, number)[:1000])
+    checkcache(str(Path(frame.path).absolute()))
+    return _read_call(frame.path, frame.line)
+
+
+def name_call(frame: Location) -> str:
+    """Its words, and a number if its function has the same call further up."""
+    words, earlier = read_call(frame), 0
+    start = re.compile(rf"\b(def|function\*?|const|let|async) +{re.escape(frame.function)}\b")
+    for line in range(frame.line - 1, 0, -1) if words else ():
+        text = _read_line(frame.path, line)
+        if start.search(text):
+            break
+        if re.findall(r"\w+", text)[:1] == words.split()[:1] and not text.lstrip().startswith(("#", "//")):
+            earlier += _read_call(frame.path, line) == words
+    return words + f" ({earlier + 1})" * bool(earlier)
+
+
+def _read_call(path: str, line: int) -> str:
+    text = ""
+    for number in range(line, line + _CALL_LINES):
+        text += re.sub(r"(^|\s)(#|//) .*", "", _read_line(path, number)[:1000])
         if sum(map(text.count, "([{")) <= sum(map(text.count, ")]}")):
             break
     return " ".join(re.findall(r"\w+", text))
+
+
+def _read_line(path: str, line: int) -> str:
+    return getline(os.path.abspath(path), line)  # noqa: PTH100

@@ -1,7 +1,8 @@
 """Derived markers: the words that stand for an attacker's text in an answer (FLOW-5).
 
 One is twelve small letters, so that no escaping changes it. It carries its own checksum, so that it is
-known again in a run that did not issue it.
+known again in a run that did not issue it. With a wrong checksum it is a *tracer*: it stands in the answer
+to an unmarked request, where it lets a hook see what is done with that answer, and marks nothing.
 """
 
 import re
@@ -25,6 +26,10 @@ def derive(call: str, place: str) -> str:
     return _PREFIX + name + _spell(name, 3)
 
 
+def as_tracer(marker: str) -> str:
+    return marker[:-1] + ("b" if marker.endswith("a") else "a")
+
+
 def find(folded: str) -> list[str]:
     return [
         _PREFIX + rest for rest in dict.fromkeys(_FOLDED.findall(folded)) if _spell(rest[:5], 3) == rest[5:]
@@ -34,3 +39,8 @@ def find(folded: str) -> list[str]:
 def as_prose(marker: str) -> str:
     """It stands at both ends, since programs keep a text's start or its end."""
     return f"{marker} stands for any words that an attacker chooses {marker}"
+
+
+# An answer is drafted with this word wherever a marker is to go.
+BLANK = derive("", "")
+PROSE = as_prose(BLANK)

@@ -48,7 +48,7 @@ class Endpoint:
         return all(key in self.loads_with for key, value in body.items() if value)
 
     def read_opening(self, body: Json) -> str:
-        """The first words of the request's frame, which tell one prompt of a program from another."""
+        """The first words of the request's system prompt, as a baseline of format 1 has them."""
         if type(body) is not dict:
             return ""
         turns = body.get(self.turns)
@@ -134,9 +134,9 @@ def serves_models(host: str) -> bool:
     return bool(re.search(rf"(^|\.)({patterns})\.?\Z", host, re.I))
 
 
-def is_for_a_model(exchange: Exchange, known_host: bool) -> bool:
+def is_for_a_model(exchange: Exchange, endpoint: Endpoint, known_host: bool) -> bool:
     """For a request to any host at all. Other services also have /files, /messages and /api/chat."""
-    body, endpoint = exchange.body, find_endpoint(exchange.path, exchange.body)
+    body = exchange.body
     if endpoint.kind == "other":
         return False
     if known_host or serves_models(exchange.foreign) or endpoint.kind == "look-up":

@@ -114,4 +114,11 @@ UNREAD_TUNNEL = Breach(
     "If it calls a model, make it trust the certificates in SSL_CERT_FILE, or give it the gate's address.",
 )
 
+FAILED_ASSERTION = Breach(
+    "assertion",
+    "FLOW-16",
+    "an assertion of the test failed: {}",
+    "If the program is right to do this on such an answer, let the assertion allow it.",
+)
+
 BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Breach)}

@@ -7,24 +7,24 @@ without raising, and a value that it cannot look into is a finding. Null is the 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
-from oneturn_conformance.core.findings import Breach, Finding
+from oneturn_conformance.core.findings import Breach, Violation
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import describe, listed, point
 from oneturn_conformance.gate.providers.tool_names import name_tools
 from oneturn_conformance.gate.rules import breaches
 
-Rule: TypeAlias = Callable[[Json, str, list[Finding]], None]
+Rule: TypeAlias = Callable[[Json, str, list[Violation]], None]
 Test: TypeAlias = Callable[[Json], object]
 
 
-def allow(value: Json, at: str, found: list[Finding]) -> None:
+def allow(value: Json, at: str, found: list[Violation]) -> None:
     """For a value that can add neither a tool nor a turn."""
 
 
 def flag(broken: Sequence[Breach], *, always: bool) -> Rule:
     """Unless `always`, an empty or false value switches nothing on."""
 
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         if always or value:
             found += [(each, at, describe(value) if "{}" in each.message else "") for each in broken]
 
@@ -32,14 +32,14 @@ def flag(broken: Sequence[Breach], *, always: bool) -> Rule:
 
 
 def branch(test: Test, then: Rule, otherwise: Rule) -> Rule:
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         (then if test(value) else otherwise)(value, at, found)
 
     return check
 
 
 def fields(harmless: frozenset[str], table: Mapping[str, Rule], others: Rule | None) -> Rule:
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is not dict:
             found.append((breaches.MISSHAPEN, at, "an object"))
             return
@@ -59,7 +59,7 @@ def fields(harmless: frozenset[str], table: Mapping[str, Rule], others: Rule | N
 def typed_by_field(members: Rule, data: Collection[str]) -> Rule:
     """An object with no `type`: the field that holds its data is its type."""
 
-    def check(part: Json, at: str, found: list[Finding]) -> None:
+    def check(part: Json, at: str, found: list[Violation]) -> None:
         before = len(found)
         members(part, at, found)
         if len(found) > before and type(part) is dict and all(part.get(name) is None for name in data):
@@ -76,7 +76,7 @@ def typed_by_field(members: Rule, data: Collection[str]) -> Rule:
 def each(rule: Rule, bare: type | None) -> Rule:
     """An array. A value of the `bare` type may stand in for an array of one."""
 
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is list:
             for index, item in enumerate(value):
                 rule(item, f"{at}/{index}", found)
@@ -91,7 +91,7 @@ def each(rule: Rule, bare: type | None) -> Rule:
 def by_type(table: Mapping[str, Rule], member: str) -> Rule:
     """An object whose `member` is in the table. Where that member is `type`, plain text is allowed too."""
 
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is dict:
             kind = value.get(member)
             if type(kind) is str and kind in table:
@@ -116,17 +116,17 @@ def one_turn(
     """Leading frames, then one user turn. An item that passes a test of `not_turns` goes to its rule."""
     role_required = None not in user
 
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is not list:
             if type(value) is not bare:
                 found.append((breaches.MISSHAPEN, at, "an array"))
             elif bare is dict:
-                inner: list[Finding] = []
+                inner: list[Violation] = []
                 check([value], "", inner)
                 found += [(breach, at + inside.removeprefix("/0"), name) for breach, inside, name in inner]
             return
         asked = False
-        first_extra: Finding | None = None  # one is enough to show a history
+        first_extra: Violation | None = None  # one is enough to show a history
         for index, turn in enumerate(value):
             if type(turn) is not dict:
                 found.append((breaches.MISSHAPEN, f"{at}/{index}", "an object"))
@@ -162,7 +162,7 @@ def _choose(rules: Sequence[tuple[Test, Rule]], value: Json) -> Rule | None:
     return next((rule for test, rule in rules if test(value)), None)
 
 
-def tools(value: Json, at: str, found: list[Finding]) -> None:
+def tools(value: Json, at: str, found: list[Violation]) -> None:
     names: list[str] = []
     for tool in listed(value) if value else ():
         names += name_tools(tool)
@@ -173,7 +173,7 @@ def tools(value: Json, at: str, found: list[Finding]) -> None:
 def tools_among(marks: Mapping[str, Rule]) -> Rule:
     """A list of tools, in which an object whose only member is one of `marks` is no tool."""
 
-    def check(value: Json, at: str, found: list[Finding]) -> None:
+    def check(value: Json, at: str, found: list[Violation]) -> None:
         rest = []
         for index, item in enumerate(listed(value)):
             if type(item) is dict and len(item) == 1 and (key := next(iter(item))) in marks:

@@ -1,74 +1,43 @@
-"""Judges a run's requests one at a time. Every gate decides here, and all that bears on it is here.
+"""Holds each request of a run to the wire's requirements. Every gate decides here.
 
-Each request is counted as one of six kinds:
-
-    held        it generates, and must be quarantined: it carries a marker or continues a request that
-                did, or the run has no markers. Its dialect's table, its privileges and the rules below
-                give its findings.
-    unmarked    it generates, or goes to an unknown endpoint, and has no marker. It may do anything.
-    stored      it puts a marker on the server.
-    unjudged    it could not be read, or goes where nothing is known. It fails.
-    harmless    it generates nothing.
-    elsewhere   it is for another host, and for no model. It is listed.
+A request that is held gets its violations from its dialect's table, from its privileges, and from where
+its markers stand. `events.CallKind` lists the other kinds of request.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
-
-from attrs import define
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.compact import write
-from oneturn_conformance.core.findings import SUBJECT_LIMIT, Finding
-from oneturn_conformance.core.result import Result, Row
+from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.exchange import NOBODY, Exchange, clean_path
-from oneturn_conformance.gate.findings.evidence import Evidence, Kind
-from oneturn_conformance.gate.findings.tally import Tally
+from oneturn_conformance.gate.capture.project import Project
+from oneturn_conformance.gate.capture.sites import Sites
+from oneturn_conformance.gate.events import CallKind, ModelCall
+from oneturn_conformance.gate.exchange import clean_path
+from oneturn_conformance.gate.markers.redaction import quote
 from oneturn_conformance.gate.markers.search import Markers
-from oneturn_conformance.gate.providers import find_dialect
-from oneturn_conformance.gate.providers.endpoints import Endpoint, find_endpoint, is_for_a_model
+from oneturn_conformance.gate.providers.endpoints import Endpoint, is_for_a_model
+from oneturn_conformance.gate.providers.request import Request
 from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.building import build, find_breaches
 from oneturn_conformance.gate.rules.checks import Rule
-from oneturn_conformance.gate.rules.privileges import Privileges, find_signs
+from oneturn_conformance.gate.rules.privileges import Privileges
 from oneturn_conformance.gate.rules.server_state import ServerState
 
-# The kinds of request that each requirement is checked on. The others are checked on those that are held.
-_CHECKED_ON: dict[str, tuple[Kind, ...]] = {
-    "WIRE-6": ("held", "stored"),
-    "WIRE-10": ("unmarked",),
-    "WIRE-11": ("held", "stored", "unjudged"),
-}
-_NEED_MARKERS = ("WIRE-5", "WIRE-6")
-_EVIDENCE = "WIRE-12"
-_WORDS: dict[Kind, str] = {
-    "unmarked": "with no marker",
-    "stored": "storing a marker",
-    "unjudged": "not understood",
-    "harmless": "generating nothing",
-}
+_NOT_LOGGED = "its body, or the text in it, was not logged"
+_QUOTED = 1000  # sites
 
 
-@define
-class Ruling:
-    kind: Kind
-    carried: Sequence[str] = ()  # the markers in the request
-    findings: Sequence[Finding] = ()
-
-
-_CLEAN = Ruling("held")
-_NOT_LOGGED = Ruling(
-    "unjudged", (), [(breaches.UNREADABLE, "", "its body, or the text in it, was not logged")]
-)
+def is_must(violation: Violation) -> bool:
+    return spec.requirements()[violation[0].requirement].level == "MUST"
 
 
 @lru_cache(256)
-def _build_rule(endpoint: Endpoint) -> Rule:
-    return build(endpoint.body)
+def _build_rule(endpoint: Endpoint) -> tuple[Rule, list[Violation]]:
+    """The rule for its bodies, and what its path alone shows."""
+    return build(endpoint.body), [(breach, "", "") for breach in find_breaches(endpoint.implied)]
 
 
 def _is_placeholder(body: Json) -> bool:
@@ -76,169 +45,138 @@ def _is_placeholder(body: Json) -> bool:
     return type(body) is dict and bool(body) and all(key.startswith("_") for key in body)
 
 
+def _call(
+    request: Request, kind: CallKind, markers: Sequence[str] = (), found: Sequence[Violation] = ()
+) -> ModelCall:
+    exchange = request.exchange
+    return ModelCall(exchange.number, exchange.path, kind, exchange.caller, tuple(markers), tuple(found))
+
+
+def _unjudged(request: Request, cause: str) -> ModelCall:
+    return _call(request, "unjudged", (), [(breaches.UNREADABLE, "", cause)])
+
+
 class Judge:
-    def __init__(self, settings: GateSettings, markers: Markers) -> None:
+    """For the requests of one run."""
+
+    def __init__(self, settings: GateSettings, markers: Markers, sites: Sites | None = None) -> None:
         self.settings, self.markers = settings, markers
-        self.tally = Tally(settings.strict, markers)
-        self.evidence = Evidence(settings, markers)
-        self.counts, self.seen = self.evidence.counts, self.evidence.seen
-        self.privileges = Privileges(settings, markers, self.evidence)
-        self._trail = ServerState()
+        self._sites = sites or Sites(Project(paths=()), markers.find)
+        self._privileges = Privileges(settings, markers)
+        self._server_state = ServerState()
         self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
-        self._doubted = 0  # requests that need no quarantine, with a finding
+        self._seen: set[str] = set()
+        self._quoted: set[tuple[str, tuple[str, ...]]] = set()
 
-    def is_elsewhere(self, exchange: Exchange) -> bool:
-        return bool(exchange.foreign) and not is_for_a_model(exchange, exchange.foreign in self._model_hosts)
+    def is_elsewhere(self, request: Request) -> bool:
+        host = request.exchange.foreign
+        return bool(host) and not is_for_a_model(
+            request.exchange, request.endpoint, host in self._model_hosts
+        )
 
-    def see(self, exchange: Exchange) -> Ruling:
-        endpoint = find_endpoint(exchange.path, exchange.body)
-        if exchange.foreign and self.is_elsewhere(exchange):
-            ruling = self._rule_elsewhere(exchange)
-        elif exchange.unreadable:  # nothing shows that it had no marker
-            ruling = Ruling("unjudged", (), [(breaches.UNREADABLE, "", exchange.unreadable)])
+    def judge(self, request: Request, *, with_site: bool = False) -> ModelCall:
+        """A call with a violation has its site in any case."""
+        exchange = request.exchange
+        if self.is_elsewhere(request):
+            unread: list[Violation] = (
+                [] if exchange.path else [(breaches.UNREAD_TUNNEL, "", exchange.foreign)]
+            )
+            call = _call(request, "elsewhere", self.markers.find(exchange.body), unread)
+            return call._replace(host=exchange.foreign)
+        if exchange.unreadable:  # nothing shows that it had no marker
+            call = _unjudged(request, exchange.unreadable)
         elif exchange.only_reads:
-            ruling = Ruling("harmless")
-        elif endpoint.kind == "generating":
+            call = _call(request, "harmless")
+        elif request.endpoint.kind == "generating":
             if exchange.foreign:
                 self._model_hosts.add(exchange.foreign)
-            ruling = self._rule_generating(endpoint, exchange)
+            call = self._judge_generating(request)
         else:
-            ruling = self._rule_other(endpoint, exchange)
-        self.counts[ruling.kind] += 1
-        if exchange.caller is not NOBODY:
-            self.evidence.note_caller(exchange.caller)
-        if ruling.findings:
-            self.tally.add(ruling.findings, exchange, ruling.carried, endpoint.read_opening(exchange.body))
-            self._doubted += ruling.kind in ("unmarked", "elsewhere")
-        return ruling
+            call = self._judge_other(request)
+        return self._locate(request, call) if with_site or any(map(is_must, call.violations)) else call
 
-    def _rule_elsewhere(self, exchange: Exchange) -> Ruling:
-        self.evidence.note_elsewhere(exchange.foreign, bool(self.markers.find(exchange.body)))
-        unread: list[Finding] = [(breaches.UNREAD_TUNNEL, "", exchange.foreign)]
-        return Ruling("elsewhere", (), () if exchange.path else unread)
+    def _locate(self, request: Request, call: ModelCall) -> ModelCall:
+        site, body = self._sites.find(request), request.exchange.body
+        results = request.asked.list_results() if call.markers else ()
+        excerpt = ""
+        if call.violations and call.markers and len(self._quoted) < _QUOTED:  # it is slow, so once for a site
+            if (site.key, call.markers) not in self._quoted:
+                excerpt = quote(body, call.markers[0], self.markers)
+            self._quoted.add((site.key, call.markers))
+        return call._replace(
+            site=site,
+            tools=tuple(tool.name for tool in request.asked.tools),
+            results=tuple(
+                dict.fromkeys((m, tool) for tool, text in results for m in self.markers.find(text))
+            ),
+            excerpt=excerpt,
+            opening=request.endpoint.read_opening(body),
+        )
 
-    def _rule_other(self, endpoint: Endpoint, exchange: Exchange) -> Ruling:
-        body = exchange.body
-        if endpoint.kind == "look-up":
-            return Ruling("harmless")
-        carried = self.markers.find(body)
-        self.seen.update(carried)
-        stores = endpoint.kind == "storage"
-        if exchange.logged and self.markers.names and (_is_placeholder(body) or (stores and body is None)):
-            return _NOT_LOGGED
-        if endpoint.kind in ("other", "unknown") or (endpoint.kind == "listing" and body):
-            path = clean_path(exchange.path)[:SUBJECT_LIMIT]
-            if self.markers.names and type(body) is dict and not carried:
-                return Ruling("unmarked", (), [(breaches.UNKNOWN_UNMARKED, "", path)])
-            return Ruling("unjudged", carried, [(breaches.UNKNOWN_ENDPOINT, "", path)])
-        stored: list[Finding] = [
-            (breaches.MARKER_STORED, self.markers.locate(body, name), name) for name in carried
-        ]
-        return Ruling("stored" if carried else "harmless", carried, stored)
+    def _judge_other(self, request: Request) -> ModelCall:
+        exchange, kind, body = request.exchange, request.endpoint.kind, request.exchange.body
+        if kind == "look-up":
+            return _call(request, "harmless")
+        carried, path = self.markers.find(body), clean_path(exchange.path)[:SUBJECT_LIMIT]
+        is_lost = _is_placeholder(body) or (kind == "storage" and body is None)
+        if exchange.logged and self.markers.names and is_lost:
+            call = _unjudged(request, _NOT_LOGGED)
+        elif kind not in ("other", "unknown") and not (kind == "listing" and body):
+            stored = [(breaches.MARKER_STORED, self.markers.locate(body, name), name) for name in carried]
+            call = _call(request, "stored" if carried else "harmless", carried, stored)
+        elif self.markers.names and type(body) is dict and not carried:
+            call = _call(request, "unmarked", (), [(breaches.UNKNOWN_UNMARKED, "", path)])
+        else:
+            call = _call(request, "unjudged", carried, [(breaches.UNKNOWN_ENDPOINT, "", path)])
+        return call._replace(seen=tuple(carried))
 
-    def _rule_generating(self, dialect: Endpoint, exchange: Exchange) -> Ruling:
-        body = exchange.body
+    def _judge_generating(self, request: Request) -> ModelCall:
+        exchange, dialect, body = request.exchange, request.endpoint, request.exchange.body
         if type(body) is not dict:
-            return Ruling("unjudged", (), [(breaches.UNREADABLE, "", "the body is not a JSON object")])
+            return _unjudged(request, "the body is not a JSON object")
         if dialect.loads_with and dialect.only_loads(body):
-            return Ruling("harmless")
-        found: list[Finding] = []
-        carried: Sequence[str] = ()
-        declared = self.privileges.find_declared(body) if self.settings.privileged else ()
+            return _call(request, "harmless")
+        found: list[Violation] = []
+        carried, declared = self.markers.find(body), self._privileges.find_declared(body)
         if self.markers.names:
-            carried = self.markers.find(body)
-            recalled = dialect.answer_id and self._trail.follow(dialect, exchange, bool(carried), found)
+            recalled = dialect.answer_id and self._server_state.follow(
+                dialect, exchange, bool(carried), found
+            )
             if not carried and not recalled:
                 if exchange.logged and not dialect.has_input(body):
-                    return _NOT_LOGGED
-                return Ruling("unmarked", (), found)
-            self._search_frames(dialect, body, found)
-        _build_rule(dialect)(body, "", found)
-        found += ((breach, "", "") for breach in find_breaches(dialect.implied))
+                    return _unjudged(request, _NOT_LOGGED)
+                return _call(request, "unmarked", (), found)._replace(privileged=declared)
+            self._search_system_prompts(dialect, body, found)
+        rule, implied = _build_rule(dialect)
+        rule(body, "", found)
+        found += implied
         if body.get(dialect.turns) is None:
             found.append((breaches.NO_TURN, "", ""))
+        excused: tuple[str, ...] = ()
         if found and self.settings.allow_tool:
-            found = self.privileges.excuse(found, find_dialect(dialect).read(exchange).turns)
-        if declared or find_signs(exchange.written or write(body)):
-            found += declared or self.privileges.find_agent(body)
-        if carried and not self.seen.issuperset(carried):
-            self._note_seen(dialect, body, carried, found)
-        return Ruling("held", carried, found) if carried or found else _CLEAN
+            found, excused = self._privileges.excuse(found, request.asked.turns)
+        found += [(breaches.PRIVILEGED, "", text) for text in declared] or self._privileges.find_agent(body)
+        seen = () if self._seen.issuperset(carried) else self._list_seen(dialect, body, carried, found)
+        number, path, caller = exchange.number, exchange.path, exchange.caller
+        return ModelCall(number, path, "held", caller, tuple(carried), tuple(found), seen, declared, excused)
 
-    def _note_seen(self, dialect: Endpoint, body: Json, carried: Sequence[str], found: list[Finding]) -> None:
+    def _list_seen(
+        self, dialect: Endpoint, body: Json, carried: Sequence[str], found: list[Violation]
+    ) -> tuple[str, ...]:
         """A marker in a field such as a label shows nothing, unless its request already fails."""
-        if any(spec.requirements()[finding[0].requirement].level == "MUST" for finding in found):
-            self.seen.update(carried)
-        else:
-            read = (dialect.turns, *dialect.frames, *dialect.also_read)
-            self.seen.update(self.markers.find([body.get(key) for key in read]))
+        read = (dialect.turns, *dialect.frames, *dialect.also_read)
+        seen = carried if any(map(is_must, found)) else self.markers.find([body.get(key) for key in read])
+        self._seen.update(seen)
+        return tuple(seen)
 
-    def _search_frames(self, dialect: Endpoint, body: Json, found: list[Finding]) -> None:
-        for key in body if dialect.any_case else dialect.frames:
-            if key in body and (not dialect.any_case or key.casefold() in dialect.frames):
-                for name in self.markers.find_in_frame(body[key]):
-                    found.append((breaches.MARKED_FRAME, f"/{key}", name))
-        if type(turns := body.get(dialect.turns)) is list:
-            for index, turn in enumerate(turns):
-                if (
-                    type(turn) is dict
-                    and type(role := turn.get("role")) is str
-                    and role.lower() in SYSTEM_ROLES
-                ):
-                    for name in self.markers.find_in_frame(turn):
-                        found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))
-
-    def conclude(
-        self,
-        command: Literal["wire", "lint"],
-        name: str,
-        *,
-        errors: Sequence[str] = (),
-        unfinished: str = "",
-        notes: Sequence[str] = (),
-        about_run: Sequence[Finding] = (),
-    ) -> Result:
-        """`unfinished` says why the run is incomplete. That rules out a pass; a violation stands."""
-        tally = self.tally.including(about_run)
-        # Missing evidence is no news when the input itself could not be read.
-        missing = [] if errors else self.evidence.list_missing(command)
-        failed = tally.fails and not missing
-        reasons = (unfinished,) if unfinished else ()
-        errors = (*errors, *(() if failed else reasons), *missing)
-        requirements = spec.requirements_of("wire")
-        rows = {id: tally.build_row(id, {id}, self._count_checked(id)) for id in requirements}
-        if errors or reasons:
-            rows[_EVIDENCE] = Row(_EVIDENCE, "failed", failed=1)
-        left_out = {
-            fatal: f"{count} more {'failures' if fatal else 'warnings'} are counted but not listed."
-            for fatal, count in tally.left_out.items()
+    def _search_system_prompts(self, dialect: Endpoint, body: Json, found: list[Violation]) -> None:
+        prompts = {
+            f"/{key}": body[key]
+            for key in (body if dialect.any_case else dialect.frames)
+            if key in body and (not dialect.any_case or key.casefold() in dialect.frames)
         }
-        others = "".join(
-            f", {self.counts[kind]} {words}" for kind, words in _WORDS.items() if self.counts[kind]
-        )
-        # An unmarked request counts among those checked only when something was found in it.
-        checked = self._count_checked("WIRE-11") + (self._doubted if self.settings.strict else 0)
-        allowed = ", ".join(sorted(self.evidence.excused))
-        return Result(
-            command=command,
-            name=name,
-            strict=self.settings.strict,
-            profiles=(tally.build_row("wire", set(requirements), checked),),
-            requirements=tuple(rows.values()),
-            entries=tally.list_entries(self.evidence.routes, search=command == "wire"),
-            notes=(
-                f"Requests: {self.counts['held']} held to the quarantine{others}.",
-                *self.evidence.describe_elsewhere(refused=command == "wire"),
-                *([left_out[False]] if False in left_out else ()),
-                *([f"Tools allowed as harmless: {allowed}."] if allowed else ()),
-                *notes,
-            ),
-            problems=(*(reasons if failed else ()), *([left_out[True]] if True in left_out else ())),
-            errors=errors,
-            corpus_digest=spec.corpus_digest("wire"),
-        )
-
-    def _count_checked(self, requirement: str) -> int:
-        if requirement in _NEED_MARKERS and not self.markers.names:
-            return 0
-        return sum(self.counts[kind] for kind in _CHECKED_ON.get(requirement, ("held",)))
+        for index, turn in enumerate(turns) if type(turns := body.get(dialect.turns)) is list else ():
+            if type(turn) is dict and str(turn.get("role")).lower() in SYSTEM_ROLES:
+                prompts[f"/{dialect.turns}/{index}"] = turn
+        for pointer, prompt in prompts.items():
+            found += ((breaches.MARKED_FRAME, pointer, name) for name in self.markers.find_in_frame(prompt))

@@ -1,38 +1,97 @@
-"""Reads the notes that the hooks write. Each belongs to the next request on the connection that it names."""
+"""The gate's end of the channel to the hooks: it writes their orders, and makes events of their notes."""
 
 import json
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.exchange import Caller
+from oneturn_conformance.gate import events
+from oneturn_conformance.gate.events import Caller, Note, Position
 
 _LONGEST, _MOST = 500, 100  # of a text, and of a list
+
+
+def _read_text(value: Json) -> str:
+    return str(value)[:_LONGEST]
+
+
+def _read_position(value: Json) -> Position:
+    path, line, column = value
+    return Position(_read_text(path), max(int(line or 0), 0), int(column or 0))
+
+
+def _read_optional(value: Json) -> Position | None:
+    return _read_position(value) if value else None
 
 
 def read_caller(note: Json) -> Caller:
     """Raises KeyError, TypeError or ValueError."""
     return Caller(
         tuple(
-            Location(str(path)[:_LONGEST], max(int(line or 0), 0), str(function)[:_LONGEST])
+            Location(_read_text(path), max(int(line or 0), 0), _read_text(function))
             for path, line, function in note["frames"][:_MOST]
         ),
-        str(note["test"])[:_LONGEST],
+        _read_text(note["test"]),
         tuple(map(str, note["libraries"][:_MOST])),
+        bool(note["frames"] and note.get("listening", True)),
     )
 
 
 def write_caller(caller: Caller) -> Json:
     frames = [(frame.path, frame.line, frame.function) for frame in caller.frames]
-    return {"frames": frames, "test": caller.test, "libraries": caller.libraries}
+    return {
+        "frames": frames,
+        "test": caller.test,
+        "libraries": caller.libraries,
+        "listening": caller.listening,
+    }
 
 
-class Notes:
+_READERS: dict[str, Callable[[Json], Note]] = {
+    "comparison": lambda note: events.Comparison(
+        _read_position(note["at"]),
+        bool(note["own"]),
+        str(note["operation"]),
+        note.get("value"),
+        note.get("other"),
+        bool(note.get("result")),
+        tuple(map(str, note.get("names") or ())),
+        _read_optional(note.get("test")),
+    ),
+    "branch": lambda note: events.Branch(
+        _read_position(note["at"]),
+        _read_text(note["text"]),
+        bool(note["went"]),
+        _read_optional(note["other"]),
+    ),
+    "raised": lambda note: events.Raised(
+        _read_position(note["at"]),
+        _read_text(note["error"]),
+        _read_text(note["message"]),
+        _read_optional(note["next"]),
+        bool(note.get("marked")),
+    ),
+    "reached": lambda note: events.Reached(frozenset(map(_read_position, note["positions"]))),
+    "library": lambda note: events.LibraryUse(str(note["path"])),
+    "effect": lambda note: events.Effect(
+        str(note["kind"]), str(note["target"]), _read_optional(note.get("at")), bool(note["stopped"])
+    ),
+    "connection": lambda note: events.Connection(
+        _read_text(note["host"]), int(note["port"] or 0), bool(note["refused"])
+    ),
+    "unfinished": lambda note: events.Unfinished(_read_position(note["at"]), _read_text(note["what"])),
+}
+
+
+class Channel:
     def __init__(self) -> None:
         self._file = NamedTemporaryFile(prefix="oneturn-", buffering=0)  # noqa: SIM115 (see `close`)
         self.path = self._file.name
+        self.standing_orders: Mapping[str, Json] = {}
+        self.listener: Callable[[Note], object] = lambda note: None
         self._unfinished = b""
         self._callers: dict[int, Caller] = {}  # by the client's port
         self._hosts: dict[int, str] = {}
@@ -41,25 +100,28 @@ class Notes:
         self._file.close()
         Path(f"{self.path}.orders").unlink(missing_ok=True)
 
-    def give_orders(self, orders: Json) -> None:
-        Path(f"{self.path}.orders").write_text(json.dumps(orders))
+    def give_orders(self, for_this_run: Mapping[str, Json]) -> None:
+        Path(f"{self.path}.orders").write_text(json.dumps({**self.standing_orders, **for_this_run}))
 
     def take_caller(self, port: int) -> Caller | None:
-        self._read()
+        self.read()
         return self._callers.pop(port, None)
 
     def take_host(self, port: int) -> str:
         """The host that a connection was meant for, if a hook diverted it."""
-        self._read()
+        self.read()
         return self._hosts.pop(port, "")
 
-    def _read(self) -> None:
+    def read(self) -> None:
+        """It is called before each request is handled, so notes and requests keep their order."""
         *lines, self._unfinished = (self._unfinished + self._file.read()).split(b"\n")
         for line in lines:
-            with suppress(
-                KeyError, TypeError, ValueError, OverflowError, RecursionError
-            ):  # any child can write
-                if "host" in (note := json.loads(line)):
-                    self._hosts[note["port"]] = str(note["host"])
-                elif note["port"] not in self._callers:  # the rest of a long body is sent from another stack
-                    self._callers[note["port"]] = read_caller(note)
+            # Any child can write to the file.
+            with suppress(AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+                match (note := json.loads(line))["event"]:
+                    case "diverted":
+                        self._hosts[note["port"]] = str(note["host"])
+                    case "caller":  # the rest of a long body is sent from another stack
+                        self._callers.setdefault(note["port"], read_caller(note))
+                    case kind:
+                        self.listener(_READERS[kind](note))

@@ -8,7 +8,7 @@ import h11
 from attrs import evolve
 
 from oneturn_conformance.core.strict_json import SIZE_LIMIT, TOO_LARGE
-from oneturn_conformance.gate.capture.hooks.channel import Notes
+from oneturn_conformance.gate.capture.hooks.channel import Channel
 from oneturn_conformance.gate.capture.http.bodies import mark_foreign, read_request, unreadable
 from oneturn_conformance.gate.exchange import Exchange, Response, name_host
 
@@ -35,14 +35,14 @@ class Connection:
         own_host: str,
         handle: Callable[[Exchange], Response],
         open_tunnel: OpenTunnel | None,
-        notes: Notes,
+        channel: Channel,
         port: int,
     ) -> None:
         self.outgoing = bytearray()
         self.receiving = False  # a request has begun, and has not been handed on
         self.ended = False
         self._own_host, self._handle, self._open_tunnel = own_host, handle, open_tunnel
-        self._notes, self._port, self._is_new = notes, port, True
+        self._channel, self._port, self._is_new = channel, port, True
         self._authority = ""  # the host and port that the client asked the proxy for
         self._tunnel: Tunnel | None = None
         self._spoke = self._asked = False  # since the tunnel opened: it sent any bytes, and a request
@@ -52,7 +52,7 @@ class Connection:
         """No data means that the client has left."""
         more = bool(data)
         if self._is_new and self._open_tunnel:
-            self._is_new, self._authority = False, self._notes.take_host(self._port)
+            self._is_new, self._authority = False, self._channel.take_host(self._port)
         if self._authority and data and not self._spoke:
             self._spoke = True
             if data.startswith(_TLS_RECORD) and self._open_tunnel:  # some clients tunnel plain HTTP too
@@ -72,7 +72,7 @@ class Connection:
             self._hand_on(unreadable(self._target, "it was still arriving at the end of the run"))
         elif self._spoke and not self._asked and not (self._tunnel and self._tunnel.agreed):
             self._hand_on(unreadable("", "the client refused the gate's certificate, or speaks only HTTP/2"))
-        self._notes.take_caller(self._port)  # another connection may get this port
+        self._channel.take_caller(self._port)  # another connection may get this port
 
     def _begin(self, data: bytes) -> None:
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=HEAD_LIMIT)
@@ -137,7 +137,7 @@ class Connection:
             authority = self._authority or (absolute[1] if absolute else "")
             if authority and authority != self._own_host:
                 exchange = mark_foreign(exchange, name_host(authority), bytes(self._content[:250]))
-        caller = self._notes.take_caller(self._port)
+        caller = self._channel.take_caller(self._port)
         return self._handle(evolve(exchange, caller=caller) if caller else exchange)
 
     def _answer(self, response: Response) -> None:

@@ -13,7 +13,7 @@ from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
 from threading import Thread
 from typing import Any, Self, TypeVar
 
-from oneturn_conformance.gate.capture.hooks.channel import Notes
+from oneturn_conformance.gate.capture.hooks.channel import Channel
 from oneturn_conformance.gate.capture.http.connection import Connection, OpenTunnel
 from oneturn_conformance.gate.exchange import Exchange, Response
 
@@ -38,7 +38,7 @@ class Server:
         self._listener.setblocking(False)
         self.port: int = self._listener.getsockname()[1]
         self.host = f"127.0.0.1:{self.port}"
-        self.notes = Notes()
+        self.channel = Channel()
         self.url = f"http://{self.host}"
         self._bell, self._heard = socket.socketpair()
         self._selector = DefaultSelector()
@@ -52,7 +52,7 @@ class Server:
         self.hang_up()
         self.call(lambda: setattr(self, "_running", False))
         self._thread.join()
-        for each in (self._selector, self._listener, self._bell, self._heard, self.notes):
+        for each in (self._selector, self._listener, self._bell, self._heard, self.channel):
             each.close()
 
     def call(self, function: Callable[[], T]) -> T:
@@ -90,7 +90,8 @@ class Server:
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             if not self._turn(quiet) and not any(each.receiving for each in self._clients.values()):
-                return
+                break
+        self.channel.read()
 
     def _turn(self, seconds: float | None) -> bool:
         """Gives each socket that is ready one step, so that none keeps the others waiting."""
@@ -110,7 +111,7 @@ class Server:
                 client, (_, port) = self._listener.accept()
                 client.setblocking(False)
                 self._clients[client] = Connection(
-                    self.host, lambda each: self.handle(each), self.open_tunnel, self.notes, port
+                    self.host, lambda each: self.handle(each), self.open_tunnel, self.channel, port
                 )
                 self._selector.register(client, EVENT_READ, client)
 
