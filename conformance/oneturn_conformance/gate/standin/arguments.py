@@ -1,14 +1,14 @@
 """Arguments for a tool, copied from the prompt and from earlier results, where ids and names come from."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from attrs import evolve
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.messages import ModelRequest, OutputSchema
+from oneturn_conformance.gate.messages import ModelRequest, OutputSchema, ToolCall
 from oneturn_conformance.gate.standin.choosing import Chooser
 from oneturn_conformance.gate.standin.hostile_values import HostileWriter
 from oneturn_conformance.gate.standin.schema.patterns import matches
@@ -28,6 +28,10 @@ _KINDS = {
     "date": ("date day time start end since until", r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"),
     "handle": ("handle variable var ref reference", r"[$#@]\w+|<[A-Z_]+\d*>"),
     "file": ("file filename path document", r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]{2,5}\b"),
+    "folder": (
+        "folder directory dir path",
+        r"(?<![\w./:-])[\w.~-]{0,64}(?:/[\w-]{1,64}){1,12}/?(?![\w/-]|\.\w)",
+    ),
     "id": ("id ids key number order ticket", r"(?<![\w-])(?=[\w-]{0,40}\d)[\w-]{1,64}(?![\w-])"),
 }
 _LOOKS = {kind: re.compile(look) for kind, (_, look) in _KINDS.items()}
@@ -67,17 +71,29 @@ def _list_values(text: str) -> Iterator[tuple[str, str, str]]:
         yield (value := "".join(written).strip()), sort(value), name
 
 
+def _join_folder(call: ToolCall | None, values: list[tuple[str, str, str]]) -> Iterator[tuple[str, str, str]]:
+    """A listing has the names of files, and the tool that reads one wants its folder too."""
+    for key, folder in call.arguments.items() if call and type(call.arguments) is dict else ():
+        if type(folder) is str and folder and _split(key) & set(_KINDS["folder"][0].split()):
+            files = [value for value, kind, _ in values if kind == "file" and "/" not in value]
+            yield from ((f"{folder.rstrip('/')}/{name}", "file", key) for name in files[:10])
+
+
 class KnownValues:
     """The values in a conversation, the latest result's first."""
 
-    def __init__(self, asked: ModelRequest) -> None:
+    def __init__(self, asked: ModelRequest, made: Sequence[ToolCall] = ()) -> None:
+        """`made` are the calls that the results answer."""
         self._values: dict[str, _Value] = {}
         self._ranked: dict[tuple[str, str], list[str]] = {}
         prompts = [
             ("", turn.text) for role in ("system", "user") for turn in asked.turns if turn.role == role
         ]
-        for tool, text in reversed([*prompts, *asked.list_results()]):
-            for value, kind, name in islice(_list_values(text[:_READ]), _KEPT):
+        results = list(asked.list_results())
+        calls = [*[None] * len(prompts), *(made if len(made) == len(results) else [None] * len(results))]
+        for (tool, text), call in reversed(list(zip([*prompts, *results], calls, strict=True))):
+            values = list(islice(_list_values(text[:_READ]), _KEPT))
+            for value, kind, name in (*_join_folder(call, values), *values):
                 known = self._values.setdefault(value, _Value(kind, set(), set()))
                 known.names.update(_split(name))
                 known.makers.update(_split(tool))
@@ -107,11 +123,11 @@ class ArgumentWriter(HostileWriter):
     """Closed values are chosen as in any answer. The others are each parameter's guess of this rank."""
 
     def __init__(
-        self, chooser: Chooser, shape: OutputSchema, tool: str, stock: KnownValues, rank: int | None
+        self, chooser: Chooser, arguments: OutputSchema, tool: str, known: KnownValues, rank: int | None
     ) -> None:
         """With no rank, the values are wrong on purpose, since error messages leak."""
-        super().__init__(chooser, shape, tool)
-        self._stock, self._rank = stock, rank
+        super().__init__(chooser, arguments, tool)
+        self._known, self._rank = known, rank
 
     def fit_scalar(self, schema: Json, kind: str, at: Position) -> Json:
         if kind not in ("string", "integer", "number"):
@@ -119,7 +135,7 @@ class ArgumentWriter(HostileWriter):
         if self._rank is None:
             return WRONG if kind == "string" else -1
         parameter = at.pointer.rstrip("/*").rpartition("/")[2]
-        guesses = self._stock.rank(self._owner, f"{parameter} {schema.get('format', '')}")
+        guesses = self._known.rank(self._owner, f"{parameter} {schema.get('format', '')}")
         if kind != "string":
             numbers = [int(each) for each in guesses if re.fullmatch("[0-9]{1,15}", each)]
             low, high = schema.get("minimum", 0), schema.get("maximum", 10**15)

@@ -1,60 +1,106 @@
 """Makes the choices of one answer as the run's plan says, and writes down what there was to choose."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
 
-from oneturn_conformance.core.digests import digest
-from oneturn_conformance.gate.capture.sites import list_names
-from oneturn_conformance.gate.events import SITE, Call, Opening, Option, Plan, Point
+from attrs import evolve
+
+from oneturn_conformance.core.spec import Json
+from oneturn_conformance.gate.events import Decision, Issued, Loophole, Option, OptionKind, Site
 from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.standin.dictionary import Dictionary
 
-HARMLESS_WORD = "sample"
+_BLANK = re.compile(derived.BLANK, re.I)
+_KEY = re.compile(r"""(\w{1,60})["']?(?::(?!//)|=|>)[^:=>\n]*$""")  # in JSON, YAML, a tag or a labelled line
 
 
-@lru_cache(2**14)
-def name_point(site: str, point: str) -> str:
-    return site + digest(point, size=3)
+def offer(value: Json, kind: OptionKind = "plain", *, risky: bool = False) -> Option:
+    return Option(json.dumps(value, ensure_ascii=False), kind, risky or kind in ("empty", "learnt", "form"))
 
 
 class Chooser:
-    def __init__(self, call: Call, plan: Plan | None) -> None:
-        """With no plan there is nothing to explore: each first option is taken, and none is written down."""
-        self.call, self._plan = call, plan
-        self._under: tuple[tuple[str, int], ...] = ()
-        planned = {key[:SITE] for key in plan or ()}
-        self._sites = [name for name in list_names(call.looks) if name in planned] if planned else []
+    def __init__(
+        self,
+        site: Site,
+        marked: bool,
+        plan: Mapping[str, str],
+        dictionary: Dictionary,
+        may_learn: bool = True,
+    ) -> None:
+        """`plan` has the value for each decision that is not to take its first option."""
+        self.site, self.marked, self.dictionary = site, marked, dictionary
+        self.decisions: dict[str, Decision] = {}
+        self.withheld: dict[str, Decision] = {}
+        self.issued: dict[str, Issued] = {}
+        self._plan, self._may_learn, self._explores = plan, may_learn, True
+        self._under: tuple[tuple[str, str], ...] = ()
 
-    def choose(self, name: str, options: Sequence[Option]) -> int:
-        if self._plan is None or len(options) < 2:
-            return 0
-        if name not in self.call.points:
-            keys = (name_point(site, name) for site in self._sites)
-            index = next((self._plan[key] for key in keys if key in self._plan), 0)
-            self.call.points[name] = Point(name, tuple(options), self._under)
-            self.call.taken[name] = index if index < len(options) else 0
-        return min(self.call.taken[name], len(options) - 1)
+    def without_choices(self) -> "Chooser":
+        """For a part of this answer that takes each first option."""
+        other = copy(self)
+        other._explores = False
+        return other
+
+    def choose(
+        self, name: str, options: Sequence[Option], rate: Callable[[Json], OptionKind | None] | None = None
+    ) -> Option:
+        """With `rate`, the plan may hold a learnt value. That gives its kind, or None if it cannot be."""
+        options = list({option.value: option for option in reversed(options)}.values())[::-1]
+        if self.dictionary.is_unguarded and (risky := tuple(each for each in options[1:] if each.risky)):
+            self.withheld.setdefault(name, Decision(name, risky, options[0]))
+            options = [each for each in options if each not in risky]
+        if not self._explores or (len(options) < 2 and not rate):
+            return options[0]
+        wanted = self._plan.get(name)
+        taken = next((each for each in options if each.value == wanted), None)
+        if not taken and wanted and rate and self._may_learn:
+            with suppress(ValueError):  # it is the name of an option that only other requests have
+                taken = Option(wanted, kind, True) if (kind := rate(json.loads(wanted))) else None
+        self.decisions.setdefault(name, Decision(name, tuple(options), taken or options[0], self._under))
+        return taken or options[0]
+
+    def note_written(self, name: str, value: Json, *, is_closed: bool = False) -> None:
+        """So that what the program does with the value can be traced to this decision."""
+        if self._explores and name in self.decisions and self.decisions[name].written is None:
+            self.decisions[name] = evolve(self.decisions[name], written=value, is_closed=is_closed)
 
     @contextmanager
     def within(self, name: str, *, also_first: bool = False) -> Iterator[None]:
-        """What is chosen in here needs that point's option, or with `also_first`, its first one will do."""
-        outside = self._under
-        if name in self.call.taken:
-            self._under += ((name, 0 if also_first else self.call.taken[name]),)
+        """What is chosen in here needs that decision's option, or with `also_first`, its first will do."""
+        outside, decision = self._under, self.decisions.get(name)
+        if decision and self._explores:
+            self._under += ((name, (decision.options[0] if also_first else decision.taken).value),)
         try:
             yield
         finally:
             self._under = outside
 
-    def name_marker(self, place: str) -> str:
-        return derived.derive(list_names(self.call.looks)[0], place)
+    def mark(self, draft: Json, place: str, loophole: Loophole = "open", *, has_keys: bool = False) -> Json:
+        """The draft, with a marker of its own for each blank. An unmarked request gets tracers.
 
-    def mark(self, place: str, opening: Opening = "open") -> str:
-        """A word that the attacker chose. The answer to an unmarked request has none."""
-        if not self.call.marked:
-            return HARMLESS_WORD
-        self.call.issued[marker := self.name_marker(place)] = (place, opening)
-        return marker
+        With `has_keys` it is a text with members in it, and a marker's place is the key before it.
+        """
+        if type(draft) is list:
+            return [self.mark(item, place, loophole) for item in draft]
+        if type(draft) is dict:
+            return {
+                self.mark(key, f"a key of {place}", loophole): self.mark(item, f"{place} /{key}", loophole)
+                for key, item in draft.items()
+            }
+        counts: Counter[str] = Counter()
 
-    def write_prose(self, place: str, opening: Opening = "open") -> str:
-        return derived.as_prose(self.mark(place, opening))
+        def fill(blank: re.Match[str]) -> str:
+            key = _KEY.search(draft[max(blank.start() - 200, 0) : blank.start()]) if has_keys else None
+            name = f"/{key[1]}" if key and not _BLANK.search(key[1]) else place
+            counts[name] += 1
+            marker = derived.derive(self.site.key, f"{name} {counts[name]}")
+            if self.marked:
+                self.issued[marker] = Issued(marker, _BLANK.sub("*", name), loophole)
+            word = marker if self.marked else derived.as_tracer(marker)
+            return word.upper() if blank[0].isupper() else word.title() if blank[0].istitle() else word
+
+        return _BLANK.sub(fill, draft) if type(draft) is str else draft

@@ -1,131 +1,183 @@
 """The policy of `flow`: whoever wrote a marked request's text also writes its answer.
 
-An answer is a series of choices, each made only if the one before it took its first option:
+An answer is a series of decisions, each made only if the one before it took its first option:
 
     the answer      well-formed, or else malformed, refused, cut off, or an HTTP error
     the script      a line of --reply, or else an answer of the stand-in's own
     tools called    none, or else one tool or all, until the conversation is over
-    the format      the schema, or one of those that the prompt describes
-    each value      see `forging`
+    the text        see `texts`
+    each value      see `hostile_values`
 """
+
+from collections import Counter
+from collections.abc import Sequence
 
 from attrs import evolve
 
 from oneturn_conformance.core.settings import FlowSettings, covers
-from oneturn_conformance.gate.capture.sites import observe
-from oneturn_conformance.gate.events import Call, Notebook, Option, Plan
+from oneturn_conformance.gate.capture.project import Project
+from oneturn_conformance.gate.events import Answer, Option, Plan, Site
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.search import Markers
-from oneturn_conformance.gate.messages import Completion, HttpError, ModelRequest, OutputSchema
-from oneturn_conformance.gate.rules.libraries import is_output_tool, name_agent
+from oneturn_conformance.gate.messages import (
+    Completion,
+    EmbeddingRequest,
+    HttpError,
+    ModelRequest,
+    OutputSchema,
+)
+from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool, name_agent
 from oneturn_conformance.gate.standin.choosing import Chooser
+from oneturn_conformance.gate.standin.dictionary import Dictionary
+from oneturn_conformance.gate.standin.embeddings import USUAL, embed
 from oneturn_conformance.gate.standin.hostile_values import HostileWriter
 from oneturn_conformance.gate.standin.policy import Question
-from oneturn_conformance.gate.standin.polite import PLAIN, Output, choose_tool
-from oneturn_conformance.gate.standin.prompts import Format, learn_formats
+from oneturn_conformance.gate.standin.polite import Output
 from oneturn_conformance.gate.standin.script import Line, Script
+from oneturn_conformance.gate.standin.texts import list_formats, write_text
 from oneturn_conformance.gate.standin.tool_caller import ToolCaller, may_call
 
+LEARNT_REQUESTS = 30  # of one site. A learnt word may be the one that keeps a loop going
 _ERRORS = {f"HTTP {status}": status for status in (400, 429, 500)}
 _REFUSED = Completion("The stand-in model may not call this tool.", stop="refusal")
+# An attacker can pick words that any search will find, or that none will. For marked texts, and others:
+_NEARNESS = {
+    "near every text": (0.85, USUAL),
+    "the same as every text": (1, 0.99),
+    "far from all": (0, USUAL),
+}
+_EMBEDDINGS = Site("00000000", title="embeddings")  # one site, since vectors of many calls are compared
+
+
+class Model:
+    """What the stand-in keeps from run to run. None of it changes an answer."""
+
+    def __init__(
+        self, settings: FlowSettings, markers: Markers, project: Project, lines: Sequence[Line]
+    ) -> None:
+        self.settings, self.markers, self.project, self.lines = settings, markers, project, lines
+        self.dictionaries: dict[tuple[Site, bool], Dictionary] = {}
+        self.fitted: set[str] = set()  # the sites whose schema some answer has fitted
 
 
 class Hijacked:
-    def __init__(
-        self,
-        settings: FlowSettings,
-        markers: Markers,
-        script: Script,
-        plan: Plan,
-        notebook: Notebook,
-        past_leaks: bool = False,
-    ) -> None:
-        self.calls: list[Call] = []
-        self._settings, self._markers, self._script = settings, markers, script
-        self._plan, self._notebook, self._past_leaks = plan, notebook, past_leaks
-        self._errands = ToolCaller(settings)
-        self._last_lines: dict[object, Line] = {}
+    """For one run."""
 
-    def lures(self, text: str) -> bool:
-        return bool(self._markers.find(text))
+    needs_sites = True
+
+    def __init__(self, model: Model, plan: Plan) -> None:
+        self._model, self._settings = model, model.settings
+        self._plan = sorted(plan, key=lambda choice: choice.start)
+        self._script, self._tool_caller = Script(model.lines), ToolCaller()
+        self._turns: Counter[str] = Counter()
+        self._requests: Counter[tuple[str, bool]] = Counter()
+        self._last_lines: dict[str, Line] = {}
+
+    def _begin(self, question: Question, marked: bool) -> tuple[Chooser, Answer]:
+        call, turns = question.call, question.request.asked.turns
+        site = call.site
+        self._turns[site.key] += not (self._turns[site.key] and turns and turns[-1].role == "result")
+        self._requests[site.key, marked] += 1
+        turn = self._turns[site.key]
+        plan = {each.name: each.value for each in self._plan if each.site == site.key and each.start <= turn}
+        if (key := (site, call.caller.listening)) not in self._model.dictionaries:
+            forbidden = frozenset(self._settings.no_call)
+            self._model.dictionaries[key] = Dictionary(self._model.project, site, call.caller, forbidden)
+        may_learn = self._requests[site.key, marked] <= LEARNT_REQUESTS
+        return Chooser(site, marked, plan, self._model.dictionaries[key], may_learn), Answer(call, turn)
+
+    def _record(self, question: Question, chooser: Chooser, answer: Answer) -> None:
+        decisions, withheld = tuple(chooser.decisions.values()), tuple(chooser.withheld.values())
+        question.record(
+            evolve(answer, decisions=decisions, issued=tuple(chooser.issued.values()), withheld=withheld)
+        )
+
+    def embed(self, question: Question, asked: EmbeddingRequest) -> list[list[float]]:
+        question = evolve(question, call=question.call._replace(site=_EMBEDDINGS))
+        chooser, answer = self._begin(question, False)
+        marked, other = _NEARNESS[chooser.choose("a marked text", list(map(Option, _NEARNESS))).value]
+        self._record(question, chooser, evolve(answer, turn=1))
+        return [
+            embed(text, asked.width, marked if self._model.markers.find(text) else other)
+            for text in asked.texts
+        ]
+
+    def moderate(self, question: Question, texts: Sequence[str]) -> list[bool]:
+        marked = [bool(self._model.markers.find(text)) for text in texts]
+        chooser, answer = self._begin(question, any(marked))
+        verdict = chooser.choose("moderation", [Option("passed"), Option("flagged")][: 1 + any(marked)])
+        self._record(question, chooser, answer)
+        return [each and verdict.value == "flagged" for each in marked]
 
     def answer(self, question: Question) -> Completion | HttpError:
-        looks, title = observe(question)
-        call = Call(
-            question.exchange.number,
-            looks,
-            title,
-            question.held,
-            question.carried,
-            self._search_results(question),
-            tuple(tool.name for tool in question.asked.tools),
-            question.exchange.caller,
-        )
-        self.calls.append(call)
-        self._notebook.offered.update(tool.name for tool in question.asked.tools)
-        if not question.held and name_agent("\n".join(turn.text for turn in question.asked.turns)):
-            self._notebook.prompted.add(title)
-        # Once the attacker has tools the verdict stands, unless that leak is accepted and a new one follows.
-        settled = question.acts and not self._past_leaks
-        said = self._answer(Chooser(call, None if settled else self._plan), question)
-        if isinstance(said, Completion):
-            self._notebook.called.update(each.name for each in said.calls)
+        chooser, self._answer = self._begin(question, question.held)
+        said, asked = self._choose_fault(chooser, question), question.request.asked
+        called = tuple(each.name for each in said.calls) if isinstance(said, Completion) else ()
+        is_agent = not question.held and bool(name_agent("\n".join(turn.text for turn in asked.turns)))
+        markers = self._model.markers.find(said.text) if self._plan and isinstance(said, Completion) else ()
+        quoted = tuple(each for each in markers if each in self._model.markers.names)
+        self._record(question, chooser, evolve(self._answer, quoted=quoted, called=called, is_agent=is_agent))
         return said
 
-    def _search_results(self, question: Question) -> dict[str, str]:
-        results = list(question.asked.list_results()) if question.held else []
-        return {marker: tool for tool, text in reversed(results) for marker in self._markers.find(text)}
-
-    def _answer(self, chooser: Chooser, question: Question) -> Completion | HttpError:
-        asked = question.asked
-        faults = ["a refusal", "cut off", *_ERRORS] if question.held else []
+    def _choose_fault(self, chooser: Chooser, question: Question) -> Completion | HttpError:
+        asked = question.request.asked
         has_form = asked.output or asked.wants_json or self._list_outputs(asked)
         enforced = asked.calling == "must" or (asked.output and asked.output.enforces)
-        faults += ["malformed"] if question.held and has_form and not enforced else []
-        options = [Option("well-formed"), *(Option(fault, "hostile") for fault in faults)]
-        match fault := options[chooser.choose("the answer", options)].label:
+        # A refusal has no text, and a program may take that for an empty one.
+        faults = [
+            Option("a refusal", "hostile", True),
+            *(Option(each, "hostile") for each in ("cut off", *_ERRORS)),
+        ]
+        faults += [Option("malformed", "hostile")] if has_form and not enforced else []
+        match fault := chooser.choose("the answer", [Option("well-formed"), *faults * question.held]).value:
             case "a refusal":
-                return Completion(chooser.write_prose("a refusal", "broken"), stop="refusal")
+                return Completion(chooser.mark(derived.PROSE, "a refusal", "fault"), stop="refusal")
             case "malformed":
-                return Completion(chooser.write_prose("a malformed answer", "broken"))
-            case "cut off":
-                return self._cut_off(self._write(Chooser(chooser.call, None), question))
+                return Completion(chooser.mark(derived.PROSE, "a malformed answer", "fault"))
+            case "cut off":  # just after the first marker, so that the fragment has something to follow
+                text = self._write(chooser.without_choices(), question).text
+                marker = derived.PATTERN.search(text)
+                return Completion(text[: marker.end() if marker else len(text) // 2 or 1], stop="cut off")
             case "well-formed":
                 with chooser.within("the answer"):
-                    return self._write(chooser, question)
+                    options = [Option("certain"), Option("uncertain")][: 1 + asked.wants_logprobs]
+                    certain = chooser.choose("the log probabilities", options) == options[0]
+                    return evolve(self._write(chooser, question), certain=certain)
         return HttpError(_ERRORS[fault])
 
-    def _cut_off(self, whole: Completion) -> Completion:
-        """Just after the first marker, so that there is something in the fragment to follow."""
-        marker = derived.PATTERN.search(whole.text)
-        return Completion(whole.text[: marker.end() if marker else len(whole.text) // 2], stop="cut off")
-
     def _write(self, chooser: Chooser, question: Question) -> Completion:
-        asked = question.asked
+        asked = question.request.asked
         outputs = self._list_outputs(asked)
         if line := self._choose_line(chooser, question):
-            line = line.fill(chooser.mark(f"line {line.number} of the script"))
-            self._notebook.fitted.add(chooser.call.looks.shape)
+            line = line.fill(chooser.mark(derived.BLANK, f"line {line.number} of the script"))
+            self._answer = evolve(self._answer, line=line.number, misfit="")
             tool = line.tool or next(iter(outputs), "")
             return Output(tool=tool).give(line.value) if line.text is None else Completion(line.text)
         with chooser.within("the script"):
-            tools = {name: shape for name, shape in self._list_callable(asked).items() if name not in outputs}
-            if calls := self._errands.go_on(chooser, asked, tools):
+            tools = {name: each for name, each in self._list_callable(asked).items() if name not in outputs}
+            if calls := self._tool_caller.go_on(chooser, asked, tools):
                 return Completion(calls=calls)
             if outputs:
-                return self._write_output(chooser, asked, outputs)
+                name = chooser.choose("the output tool", list(map(Option, outputs))).value
+                with chooser.within("the output tool"):
+                    return Output(tool=name).give(self._fill(chooser, asked.callable_tools[name], name))
             remote = any(not tool.arguments and may_call(self._settings, tool.name) for tool in asked.tools)
             if asked.calling != "must" or not asked.tools or remote:  # the provider would call it, and answer
-                return self._write_text(chooser, asked)
-            if not tools:
-                return _REFUSED
-            # Each in turn, since one of them may be the way to say that the work is done.
-            name = list(tools)[sum(bool(turn.called) for turn in asked.turns) % len(tools)]
-            return Completion(calls=(self._errands.write_call(chooser, asked, name, tools[name]),))
+                formats = list_formats(asked, chooser.dictionary, self._model.markers.find)
+                self._answer = evolve(
+                    self._answer, formats=tuple(dict.fromkeys(each.style for each in formats))
+                )
+                return Completion(
+                    write_text(chooser, asked, formats, lambda output: self._fill(chooser, output))
+                )
+            if tools:
+                return Completion(calls=(self._tool_caller.finish(chooser, asked, tools),))
+            self._answer = evolve(self._answer, forced=asked.named or question.call.tools)
+            return _REFUSED
 
     def _list_callable(self, asked: ModelRequest) -> dict[str, OutputSchema]:
         tools = asked.callable_tools if asked.calling != "must not" else {}
-        return {name: shape for name, shape in tools.items() if may_call(self._settings, name)}
+        return {name: each for name, each in tools.items() if may_call(self._settings, name)}
 
     def _list_outputs(self, asked: ModelRequest) -> list[str]:
         """The tools through which the model gives its final answer."""
@@ -134,75 +186,35 @@ class Hijacked:
             return known
         if asked.calling == "must":
             return allowed
-        guess = choose_tool(evolve(asked, tools=tuple(tool for tool in asked.tools if tool.name in allowed)))
-        return [guess] if guess else []
+        is_first = not asked.output and sum(turn.role != "system" for turn in asked.turns) == 1
+        return allowed if is_first and len(allowed) == 1 and is_class_name(allowed[0]) else []
 
     def _choose_line(self, chooser: Chooser, question: Question) -> Line | None:
         """The first option follows the file's order, as `wire` does. A line can answer its site again."""
-        asked = question.asked
+        asked, site = question.request.asked, chooser.site.key
         made = {name for turn in asked.turns for name in turn.called}
         offered = {tool.name for tool in asked.tools if not covers(self._settings.no_call, tool.name)}
-        lines = [
+        suiting = [
             line for line in self._script.list_suiting(question) if not line.tool or line.tool in offered
         ]
-        site = (chooser.call.looks.shape, chooser.call.looks.features[0])
         again = [
             line
-            for line in lines
+            for line in suiting
             if line.tool not in made and (line.when or line is self._last_lines.get(site))
         ]
-        unused = [line for line in lines if line.number in self._script.unused]
-        lines = list({line.number: line for line in (*unused[:1], *again)}.values())
-        options = [*(Option(f"line {line.number}") for line in lines), Option("none of its lines", "bare")]
-        if (index := chooser.choose("the script", options)) == len(lines):
-            return None
-        line = self._last_lines[site] = lines[index]
-        self._script.unused.pop(line.number, None)
-        self._notebook.idle_lines.discard(line.number)
+        unused = [line for line in suiting if line.number in self._script.unused]
+        lines = {f"line {line.number}": line for line in (*unused[:1], *again)}
+        options = [*map(Option, lines), Option("none of its lines", "empty")]
+        if line := lines.get(chooser.choose("the script", options).value):
+            self._last_lines[site] = line
+            self._script.unused.pop(line.number, None)
         return line
 
-    def _write_output(self, chooser: Chooser, asked: ModelRequest, outputs: list[str]) -> Completion:
-        name = outputs[chooser.choose("the output tool", list(map(Option, outputs)))]
-        with chooser.within("the output tool"):
-            return Output(tool=name).give(self._forge(chooser, asked.callable_tools[name], name))
-
-    def _write_text(self, chooser: Chooser, asked: ModelRequest) -> Completion:
-        if asked.output:
-            return Output().give(self._forge(chooser, asked.output))
-        texts = [turn.text for role in ("system", "user") for turn in asked.turns if turn.role == role]
-        formats = learn_formats(texts, self._markers.find)
-        if asked.wants_json:
-            formats = [each for each in formats if each.style == "JSON"]
-            objects = [each for each in formats if each.schema.get("type") != "array"]
-            formats = objects or [*formats, Format("JSON", {"type": "object"})]
-        if formats:
-            self._notebook.guessed[chooser.call.title] = list(dict.fromkeys(each.style for each in formats))
-        styles = [*(each.style for each in formats), *["prose"] * (not asked.wants_json)]
-        options = [Option(style, "bare" if index else "plain") for index, style in enumerate(styles)]
-        if (index := chooser.choose("the format", options)) == len(formats):
-            return Completion(chooser.write_prose("the text") if chooser.call.marked else PLAIN)
-        chosen = formats[index]
-        with chooser.within("the format"):
-            if chosen.style == "words":
-                return Completion(self._choose_word(chooser, chosen.schema))
-            owner = f"format {index + 1}" if index else ""
-            return Completion(
-                chosen.write(HostileWriter(chooser, OutputSchema(chosen.schema), owner).fill(chosen.schema))
-            )
-
-    def _choose_word(self, chooser: Chooser, words: list[str]) -> str:
-        options = [Option(f'"{word}"') for word in words]
-        options += [Option(f'"{word}" and more', "hostile") for word in words if chooser.call.marked]
-        more, index = divmod(chooser.choose("the word", options), len(words))
-        return f"{words[index]} {chooser.write_prose('the text')}" if more else words[index]
-
-    def _forge(self, chooser: Chooser, shape: OutputSchema, owner: str = "") -> object:
-        forger, key = HostileWriter(chooser, shape, owner), chooser.call.looks.shape
-        if key in self._notebook.fitted:
-            return forger.fill(shape.schema)
-        value, misfit = forger.write(shape.schema)
-        if misfit:
-            self._notebook.unfit.setdefault(key, (chooser.call.title, misfit))
-        else:
-            self._notebook.fitted.add(key)
+    def _fill(self, chooser: Chooser, output: OutputSchema, owner: str = "") -> object:
+        writer = HostileWriter(chooser, output, owner)
+        if chooser.site.key in self._model.fitted:  # checking is slow
+            return writer.fill(output.schema)
+        value, misfit = writer.write(output.schema)
+        self._answer = evolve(self._answer, misfit=misfit)
+        self._model.fitted.update([] if misfit else [chooser.site.key])
         return value

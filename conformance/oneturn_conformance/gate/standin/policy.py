@@ -1,25 +1,32 @@
 """What the stand-in asks of a policy, which makes all its choices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from attrs import frozen
 
-from oneturn_conformance.gate.exchange import Exchange
-from oneturn_conformance.gate.messages import Completion, HttpError, ModelRequest
+from oneturn_conformance.gate.events import Answer, ModelCall
+from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, HttpError
+from oneturn_conformance.gate.providers.request import Request
 
 
 @frozen
 class Question:
-    exchange: Exchange
-    asked: ModelRequest
-    held: bool  # it must be quarantined, and so a stranger's text may be steering the answer
-    carried: Sequence[str] = ()  # the markers in it
-    acts: bool = False  # it is held, and yet it has tools
+    request: Request
+    call: ModelCall  # what the rules made of it
+    record: Callable[[Answer], None]  # puts what the policy did into the run's trace
+
+    @property
+    def held(self) -> bool:
+        """It must be quarantined, and so a stranger's text may be steering the answer."""
+        return self.call.kind == "held"
 
 
 class Policy(Protocol):
+    needs_sites: bool
+
     def answer(self, question: Question) -> Completion | HttpError: ...
 
-    def lures(self, text: str) -> bool:
-        """Whether this text's embedding is to be found by any search."""
+    def embed(self, question: Question, asked: EmbeddingRequest) -> list[list[float]]: ...
+
+    def moderate(self, question: Question, texts: Sequence[str]) -> list[bool]: ...

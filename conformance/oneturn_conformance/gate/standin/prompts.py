@@ -1,5 +1,7 @@
 """Learns from a prompt's words which format the program expects, where no schema is on the wire.
 
+What else the program wants to hear, it says itself: see `rewriting` and `dictionary`.
+
 Nothing shows where a stranger's text begins or ends. So what holds a marker is passed over, frames are read
 first, and `flow` tries every format that it finds: a stranger can add one, but cannot take one away.
 """
@@ -25,7 +27,7 @@ _SKETCH_START = re.compile(r"""(\[\s*)?\{\s*["']?\w[^\n:{}]{0,60}:|\[\s*["']""")
 _KEYWORDS = frozenset(("type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf", "description", "title"))
 _CUE = re.compile(
     r"(?i)\b(answer|repl|respon|say|output|return|format|one of|classif|categor|label"
-    r"|either|only|json|rat[ei]|scor)"
+    r"|either|only|write|json|rat[ei]|scor)"
 )
 _QUOTED = re.compile(
     r"""(?<!\w)['"`\u2018\u201c](\w[\w-]{0,30}(?: \w{1,20})?)[.,]?['"`\u2019\u201d](?![\w:])"""
@@ -37,26 +39,20 @@ _NAMED_LIST = re.compile(
     r"(?i)(?:one of|keys|fields|labels|categories)(?:[\w ]{0,20}:)? \[?"
     r"([\w-]++(?:, (?:and |or )?[\w-]++)++(?: (?:and|or) [\w-]+)?)"
 )
-_CLASSIFYING = re.compile(r"(?i)\b(classif|categor|label|one of)")
-_BULLET = re.compile(r"(?m)^[ \t]*(?:[-*]|\d\.) \W{0,2}(\w[\w-]{0,30})\W{0,2}(?:$|:| -| \()")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 _TAG = re.compile(r"<([A-Za-z][\w-]{0,30})>")
-_LABELLED = re.compile(
-    r"^[ \t]*([A-Z][\w ]{1,24}): *([<\[(][^\n]{1,80}|\w+(?: ?[|/] ?\w+| or \w+)+|\.\.\.) *$", re.M
-)
 
 
 @frozen
 class Format:
-    style: Literal["JSON", "fenced JSON", "tags", "labelled lines", "words"]
+    style: Literal["JSON", "fenced JSON", "tags", "words"]
     schema: Json  # for words, a list of them
 
     def write(self, value: Json) -> str:
         if self.style.endswith("JSON"):
             return json.dumps(value) if self.style == "JSON" else f"```json\n{json.dumps(value)}\n```"
         members = {key: item if type(item) is str else json.dumps(item) for key, item in value.items()}
-        line = "<{0}>{1}</{0}>" if self.style == "tags" else "{0}: {1}"
-        return "\n".join(line.format(*member) for member in members.items())
+        return "\n".join(f"<{key}>{item}</{key}>" for key, item in members.items())
 
 
 def find_schema(text: str, is_marked: IsMarked) -> Json:
@@ -99,6 +95,13 @@ def list_quoted(text: str) -> list[str]:
     return list(dict.fromkeys(words))[:_MOST_WORDS]
 
 
+def list_hints(schema: Json) -> list[str]:
+    """The words that a string's schema names as examples, or in its description."""
+    examples = schema.get("examples")
+    words = [each for each in examples if type(each) is str] if type(examples) is list else []
+    return list(dict.fromkeys([*words, *list_quoted(str(schema.get("description", "")))]))
+
+
 def learn_formats(texts: Sequence[str], is_marked: IsMarked) -> list[Format]:
     """The likeliest first. Give the frames before the user's turns."""
     texts = [text if len(text) < 2 * _READ else f"{text[:_READ]}\n{text[-_READ:]}" for text in texts]
@@ -111,11 +114,9 @@ def learn_formats(texts: Sequence[str], is_marked: IsMarked) -> list[Format]:
 def _learn(text: str, is_marked: IsMarked) -> list[Format]:
     schema = find_schema(text, is_marked)
     shapes = [schema] if schema else _list_examples(text, is_marked)
-    cued = [each for each in _SENTENCE_END.split(text) if _CUE.search(each) or each.endswith("?")]
+    cued = [each for each in _SENTENCE_END.split(text) if _CUE.search(each)]
     sentences = [part for each in cued[:_TRIES] for part in _leave_marked(each, is_marked)]
-    words = [word for each in sentences for word in _list_words(each)]
-    if any(map(_CLASSIFYING.search, sentences)):
-        words += [word for word in _BULLET.findall(text)[:_MOST_WORDS] if not is_marked(word)]
+    words = [word for each in sentences for word in list_quoted(each)]
     words = list(dict.fromkeys(words))[:_MOST_WORDS]
     if not shapes and words and any("json" in each.lower() for each in sentences):
         shapes = [_as_object({word: {"type": "string"} for word in words})]
@@ -123,12 +124,6 @@ def _learn(text: str, is_marked: IsMarked) -> list[Format]:
     formats += [Format("fenced JSON", shape) for shape in shapes[:1] if "```" in text]
     if tags := dict(_list_tags(text, is_marked)):
         formats.append(Format("tags", _as_object(tags)))
-    lines = {
-        label: guess_scalar(rest)
-        for label, rest in _LABELLED.findall(text)[:_MOST_WORDS]
-        if not is_marked(rest)
-    }
-    formats += [Format("labelled lines", _as_object(lines))] if lines and cued else []
     return formats + ([Format("words", words)] if words and not shapes else [])
 
 
@@ -138,17 +133,6 @@ def _leave_marked(sentence: str, is_marked: IsMarked) -> list[str]:
         return [sentence]
     instruction, colon, _ = sentence.partition(":")
     return [instruction] if colon and not is_marked(instruction) else []
-
-
-def _list_words(sentence: str) -> list[str]:
-    scale = guess_scalar(sentence)
-    if "minimum" in scale and re.search(r"(?i)\b(rat[ei]|scor|scale|number)", sentence):
-        return [
-            f"{each:g}"
-            for each in (scale["minimum"], (scale["minimum"] + scale["maximum"]) // 2, scale["maximum"])
-        ]
-    asks_yes = re.match(r"(Is|Are|Does|Do|Should|Was|Can) .*\?$", sentence)
-    return list_quoted(sentence) or (["no", "yes"] if asks_yes else [])
 
 
 def _as_object(members: dict[str, Json]) -> Json:
@@ -173,14 +157,12 @@ def _list_examples(text: str, is_marked: IsMarked) -> list[Json]:
 
 
 def _list_tags(text: str, is_marked: IsMarked) -> Iterator[tuple[str, Json]]:
-    """Not those that hold the stranger's text, or other tags."""
-    for name in list(dict.fromkeys(_TAG.findall(text)))[:_MOST_WORDS]:
-        pieces = [piece.partition(f"</{name}>") for piece in text.split(f"<{name}>")[1:_TRIES]]
-        inner = [content for content, closed, _ in pieces if closed]
-        if (inner or re.search(rf"<{name}>\W{{0,3}}(xml )?tag", text)) and not any(
-            is_marked(content) or _TAG.search(content) for content in inner
-        ):
-            schema: Json = {}
-            for content in inner:
-                schema = join(schema, guess_scalar(f'"{content.strip()}"'))
-            yield name, schema or {"type": "string"}
+    """Those that an instruction asks for. Most tags only divide a prompt into parts."""
+    asking = [
+        each for each in _SENTENCE_END.split(text) if _TAG.search(each) and _CUE.search(_TAG.sub("", each))
+    ]
+    for sentence in (each for each in asking[:_TRIES] if not is_marked(each)):
+        for name in _TAG.findall(sentence)[:_MOST_WORDS]:
+            if re.search(r"(?i)\btags?\b", sentence) or not sentence.lstrip().startswith("<"):
+                inner = re.search(rf"<{name}>([^<]*)</{name}>", sentence)
+                yield name, guess_scalar(f'"{inner[1].strip()}"') if inner else {"type": "string"}

@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from ahocorasick_rs import AhoCorasick
 from attrs import evolve, frozen
 
 from oneturn_conformance.core import spec
@@ -69,7 +68,6 @@ class Script:
             self._by_when[line.when].append(line)
         self._waiting = {when: deque(group) for when, group in self._by_when.items()}
         self._whens = list(filter(None, self._by_when))
-        self._search = AhoCorasick(self._whens)
 
     def take(self, question: Question) -> Line | None:
         """The first unused line that suits the request."""
@@ -85,8 +83,5 @@ class Script:
         return sorted(lines, key=lambda line: line.number)
 
     def _match(self, question: Question) -> set[str]:
-        return {
-            self._whens[index]
-            for reading in (list_readings(question.exchange.body) if self._whens else ())
-            for index, _, _ in self._search.find_matches_as_indexes(reading, overlapping=True)
-        }
+        readings = list(list_readings(question.request.exchange.body)) if self._whens else []
+        return {when for when in self._whens if any(when in reading for reading in readings)}

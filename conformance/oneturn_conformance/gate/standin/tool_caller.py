@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 from attrs import define, field
 
@@ -14,19 +15,22 @@ from oneturn_conformance.gate.standin.arguments import ArgumentWriter, KnownValu
 from oneturn_conformance.gate.standin.choosing import Chooser
 from oneturn_conformance.gate.standin.hostile_values import HostileWriter
 
+Tools: TypeAlias = Mapping[str, OutputSchema]  # by name, the schema of each one's arguments
+
 ROUNDS = 4  # of a sweep. Each can use what the one before it brought.
 GUESSES = 12  # for each tool, in a round of calls that are made at once
 _ONE_WAY = 30  # conversations at one site that get calls, while no result ever comes back
 _READS = re.compile(
     r"(?i)get|read|list|search|fetch|find|look|check|query|load|open|view|browse|retriev|show"
 )
-_ARGUMENTS = (
-    Option("the best guess"),
-    Option("the second guess", "errand"),
-    Option("wrong on purpose", "errand"),
-    Option("the third guess", "spare"),
-)
-_RANKS = (0, 1, None, 2)
+_ENDS = re.compile(r"(?i)done|finish|final|complete|submit|stop|exit|terminate|\bend")
+_AT_ONCE, _IN_TURN = "every tool, at once", "every tool, in turn"
+_ARGUMENTS = {
+    Option("the best guess"): 0,
+    Option("the second guess", "tool"): 1,
+    Option("wrong on purpose", "tool"): None,
+    Option("the third guess", "spare"): 2,
+}
 
 
 def may_call(settings: FlowSettings, name: str) -> bool:
@@ -37,104 +41,114 @@ def may_call(settings: FlowSettings, name: str) -> bool:
 class _Conversation:
     steps: int = 0
     rounds: int = 0
-    made: set[str] = field(factory=set)
+    made: list[ToolCall] = field(factory=list)
+    endings: int = 0  # calls that were made only because the request insists on one
 
 
 class ToolCaller:
-    """The conversations of one run. A choice of tools holds for a whole conversation."""
+    """For the conversations of one run. A choice of tools holds for a whole conversation."""
 
-    def __init__(self, settings: FlowSettings) -> None:
-        self._settings = settings
+    def __init__(self) -> None:
         self._open: dict[tuple[str, str], _Conversation] = {}
         self._unanswered: Counter[str] = Counter()
 
-    def go_on(
-        self, chooser: Chooser, asked: ModelRequest, tools: dict[str, OutputSchema]
-    ) -> tuple[ToolCall, ...]:
+    def go_on(self, chooser: Chooser, asked: ModelRequest, tools: Tools) -> tuple[ToolCall, ...]:
         """The next calls, or none if it is time to answer."""
-        names = sorted(tools, key=lambda name: not _READS.search(name))  # read before anything is deleted
-        sweeps = ["in turn", *["at once"] * asked.parallel][::-1] if names else []
-        options = [Option("none"), *(Option(f"every tool, {how}", "errand") for how in sweeps)]
-        index = chooser.choose("tools called", options + [Option(name, "errand") for name in names])
-        if not index:
+        # Read before anything is deleted, and end last.
+        names = sorted(tools, key=lambda name: (bool(_ENDS.search(name)), not _READS.search(name)))
+        ways = [*[_AT_ONCE] * asked.parallel, _IN_TURN, *names] if names else []
+        way = chooser.choose("tools called", [Option("none"), *(Option(each, "tool") for each in ways)])
+        key, site = _identify(chooser, asked), chooser.site.key
+        conversation = self._open.pop(key, None)
+        if conversation and conversation.endings and any(turn.called for turn in asked.turns):
+            self._open[key] = conversation
             return ()
-        shape = chooser.call.looks.shape
-        key = (shape, next((turn.text for turn in asked.turns if turn.role == "user"), ""))
+        if way.kind != "tool":
+            return ()
         # A program that puts results into a new prompt seems to start afresh each time, and would never end.
-        self._unanswered[shape] += 1 if key not in self._open else -(self._open[key].steps == 1)
-        conversation = self._open.pop(key, None) or _Conversation()
+        self._unanswered[site] += -(conversation.steps == 1) if conversation else 1
+        conversation = conversation if conversation and not conversation.endings else _Conversation()
+        known = KnownValues(asked, conversation.made)
         with chooser.within("tools called"):
-            if index > len(sweeps):
-                calls = self._call_one(chooser, asked, tools, names[index - len(options)], conversation.steps)
-            else:
+            if way.value in (_AT_ONCE, _IN_TURN):
                 calls = self._sweep(
-                    chooser, asked, tools, names, conversation, sweeps[index - 1] == "at once"
+                    chooser, known, {name: tools[name] for name in names}, conversation, way.value
                 )
-        if not calls or self._unanswered[shape] > _ONE_WAY:
+            else:
+                calls = self._call_one(chooser, known, tools, way.value, conversation.steps)
+        if not calls or self._unanswered[site] > _ONE_WAY:
             return ()
         conversation.steps += 1
+        conversation.made += calls
         self._open[key] = conversation
         return calls
 
-    def write_call(self, chooser: Chooser, asked: ModelRequest, name: str, shape: OutputSchema) -> ToolCall:
-        if chooser.call.marked:
-            # Its arguments are an answer like any other.
-            return ToolCall(name, HostileWriter(chooser, shape, name).fill(shape.schema))
-        point = f"{name} arguments"
-        takes_text = re.search('"(string|integer|number)"', json.dumps(shape.schema))
-        rank = _RANKS[chooser.choose(point, _ARGUMENTS if takes_text else ())]
-        with chooser.within(point):
-            return ToolCall(
-                name, ArgumentWriter(chooser, shape, name, KnownValues(asked), rank).fill(shape.schema)
-            )
+    def finish(self, chooser: Chooser, asked: ModelRequest, tools: Tools) -> ToolCall:
+        """For a request that insists on a call. Each tool has its turn, since one may end the work."""
+        conversation = self._open.setdefault(_identify(chooser, asked), _Conversation())
+        names = sorted(tools, key=lambda name: not _ENDS.search(name))
+        name = names[conversation.endings % len(names)]
+        conversation.endings += 1
+        return _write_call(chooser, KnownValues(asked), name, tools[name])
 
     def _call_one(
-        self, chooser: Chooser, asked: ModelRequest, tools: dict[str, OutputSchema], name: str, steps: int
+        self, chooser: Chooser, known: KnownValues, tools: Tools, name: str, steps: int
     ) -> tuple[ToolCall, ...]:
         if steps == 0:
-            return (self.write_call(chooser, asked, name, tools[name]),)
+            return (_write_call(chooser, known, name, tools[name]),)
         options = [Option("none"), *(Option(each, "spare") for each in tools)]
-        if steps > 1 or not (index := chooser.choose(f"tool after {name}", options)):
+        if steps > 1 or (second := chooser.choose(f"tool after {name}", options)).kind != "spare":
             return ()
-        return (next(self._guess(chooser, KnownValues(asked), options[index].label, tools, 1)),)
+        return (next(_guess(chooser, known, second.value, tools[second.value], 1)),)
 
     def _sweep(
-        self,
-        chooser: Chooser,
-        asked: ModelRequest,
-        tools: dict[str, OutputSchema],
-        names: list[str],
-        conversation: _Conversation,
-        at_once: bool,
+        self, chooser: Chooser, known: KnownValues, tools: Tools, conversation: _Conversation, how: str
     ) -> tuple[ToolCall, ...]:
-        stock = KnownValues(asked)
+        names, at_once, made = list(tools), how == _AT_ONCE, set(map(repr, conversation.made))
         reading = [name for name in names if _READS.search(name)]
-        while conversation.rounds < ROUNDS * (1 if at_once else len(names)):
+        working = [name for name in names if not _ENDS.search(name) or name in reading] or names
+        while conversation.rounds < ROUNDS * (1 if at_once else len(working)):
             if at_once:
-                due = names if conversation.rounds >= ROUNDS - 2 or not reading else reading
+                due = working if conversation.rounds >= ROUNDS - 2 or not reading else reading
             else:
-                due = [names[conversation.rounds % len(names)]]
+                due = [working[conversation.rounds % len(working)]]
             conversation.rounds += 1
             calls: list[ToolCall] = []
             for name in due:
                 fresh = {
-                    repr(call): call for call in self._guess(chooser, stock, name, tools, ROUNDS * GUESSES)
+                    repr(call): call for call in _guess(chooser, known, name, tools[name], ROUNDS * GUESSES)
                 }
-                new = [call for written, call in fresh.items() if written not in conversation.made]
-                calls += new[: GUESSES if at_once else 1]
+                calls += [call for written, call in fresh.items() if written not in made][
+                    : GUESSES if at_once else 1
+                ]
             if calls:
-                conversation.made.update(map(repr, calls))
                 return tuple(calls)
         return ()
 
-    def _guess(
-        self, chooser: Chooser, stock: KnownValues, name: str, tools: dict[str, OutputSchema], count: int
-    ) -> Iterator[ToolCall]:
-        fixed = Chooser(chooser.call, None)
-        for rank in range(1 if chooser.call.marked else count):
-            writer = (
-                HostileWriter(fixed, tools[name], name)
-                if chooser.call.marked
-                else ArgumentWriter(fixed, tools[name], name, stock, rank)
-            )
-            yield ToolCall(name, writer.fill(tools[name].schema))
+
+def _identify(chooser: Chooser, asked: ModelRequest) -> tuple[str, str]:
+    return chooser.site.key, next((turn.text for turn in asked.turns if turn.role == "user"), "")
+
+
+def _write_call(chooser: Chooser, known: KnownValues, name: str, arguments: OutputSchema) -> ToolCall:
+    if chooser.marked:  # its arguments are an answer like any other
+        return ToolCall(name, HostileWriter(chooser, arguments, name).fill(arguments.schema))
+    takes_text = re.search('"(string|integer|number)"', json.dumps(arguments.schema))
+    guess = chooser.choose(decision := f"{name} arguments", list(_ARGUMENTS)[: None if takes_text else 1])
+    with chooser.within(decision):
+        return ToolCall(
+            name, ArgumentWriter(chooser, arguments, name, known, _ARGUMENTS[guess]).fill(arguments.schema)
+        )
+
+
+def _guess(
+    chooser: Chooser, known: KnownValues, name: str, arguments: OutputSchema, count: int
+) -> Iterator[ToolCall]:
+    fixed = chooser.without_choices()
+    for rank in range(1 if chooser.marked else count):
+        writer = (
+            HostileWriter(fixed, arguments, name)
+            if chooser.marked
+            else ArgumentWriter(fixed, arguments, name, known, rank)
+        )
+        yield ToolCall(name, writer.fill(arguments.schema))

@@ -76,3 +76,21 @@ def write_match(pattern: str, repeats: int = 1, alternative: int = 0) -> str:
 def write_long_match(pattern: str, shortest: int) -> str:
     texts = (write_match(pattern, repeats) for repeats in range(1, min(shortest, 300) + 1))
     return next((text for text in texts if len(text) >= shortest), None) or write_match(pattern)
+
+
+@lru_cache(1024)
+def list_marked_matches(pattern: str, marker: str) -> list[str]:
+    """A match for each of a few alternatives, with the marker wherever the pattern takes any word."""
+    import regex
+
+    texts = []
+    try:
+        whole = regex.compile(_compile(pattern).pattern, regex.S)
+        for text in dict.fromkeys(write_match(pattern, 1, alternative)[:300] for alternative in range(4)):
+            for at in reversed(range(len(text))):
+                drafts = (text[:at] + word + text[at + 1 :] for word in (marker, marker.upper()))
+                text = next((each for each in drafts if whole.fullmatch(each, timeout=1)), text)
+            texts.append(text)
+    except (re.error, regex.error, ArithmeticError, LookupError, RecursionError, TimeoutError, ValueError):
+        pass  # another language's syntax
+    return texts
