@@ -5,7 +5,7 @@ from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
 
-_LEVELS = {"failed": "error", "stale": "error", "warned": "warning"}
+_LEVELS = {"failed": "error", "stale": "error", "gap": "error", "warned": "warning"}
 _SHOWN = 10  # of each level: GitHub shows no more for one step
 _IN_MESSAGE = {"%": "%25", "\n": "%0A"}
 _IN_PROPERTY = {**_IN_MESSAGE, ":": "%3A", ",": "%2C"}

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from attrs import asdict, fields_dict
+from attrs import Attribute, asdict, fields_dict
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile, read_text
-from oneturn_conformance.core.result import Edge, Entry, Location, Node, Result, Row, Step, Violation
+from oneturn_conformance.core.result import BrokenRule, Edge, Entry, Location, Node, Result, Row, Step
 
 FORMAT = 1
 SIZE_LIMIT = 16 * 2**20
@@ -17,7 +17,7 @@ _PARTS = {
     "requirements": Row,
     "entries": Entry,
     "locations": Location,
-    "violations": Violation,
+    "violations": BrokenRule,
     "way": Step,
     "nodes": Node,
     "edges": Edge,
@@ -26,7 +26,11 @@ _PARTS = {
 
 def render(result: Result) -> str:
     head = {"format": FORMAT, "verdict": result.verdict, "exit_code": result.exit_code}
-    return json.dumps(head | asdict(result), indent=1) + "\n"
+    return json.dumps(head | asdict(result, filter=_is_saved), indent=1) + "\n"
+
+
+def _is_saved(member: "Attribute[Any]", _: object) -> bool:
+    return bool(member.metadata.get("saved", True))
 
 
 def load(path: Path) -> Result:
@@ -64,7 +68,9 @@ def _number(literal: str) -> float:
 
 def _build(kind: Any, data: dict[str, Any]) -> Any:
     """A member that the file's release did not have keeps its default, and one of a later release is left."""
-    members = {key: data[key] for key in fields_dict(kind) if key in data}
+    members = {
+        key: data[key] for key, each in fields_dict(kind).items() if key in data and _is_saved(each, None)
+    }
     for key, value in members.items():
         if isinstance(value, list):
             members[key] = tuple(

@@ -14,6 +14,7 @@ _TAGS = {
     "stale": "failure",
     "not judged": "error",
     "not run": "error",
+    "gap": "error",
 }
 
 

@@ -14,7 +14,7 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
 
-_LEVELS = {"failed": "error", "stale": "error", "warned": "warning", "known": "note"}
+_LEVELS = {"failed": "error", "stale": "error", "gap": "error", "warned": "warning", "known": "note"}
 _STALE = "stale-known-failure"
 _NOWHERE = Location(".")  # GitHub refuses a file in which a result has no location
 

@@ -9,6 +9,7 @@ from oneturn_conformance.core.result import Entry, EntryStatus, Result, Row
 _SECTIONS: dict[EntryStatus, str] = {
     "known": "Known failures",
     "warned": "Warnings (they fail under --strict)",
+    "gap": "Gaps: what follows these places was not seen",
     "stale": "Stale lines in the known-failures file",
     "failed": "Failures",
 }
@@ -20,6 +21,7 @@ COLOURS = {
     "failed": "red",
     "stale": "red",
     "not judged": "red",
+    "gap": "red",
     "warned": "yellow",
     "known": "yellow",
     "known failures": "yellow",
@@ -74,9 +76,12 @@ def headline(result: Result) -> str:
             return f"No new failure{where}, but {known}. That is not full conformance."
         case "not judged" if failures := count(result, "failed"):
             return f"Not judged in full, with {plural(failures, 'failure')} so far."
+        case "not judged" if gaps := count(result, "gap"):
+            return f"No leak found, but {plural(gaps, 'gap')}. That is not a pass."
         case "not judged":
             return "Nothing could be judged."
-    failure = "leak" if result.command == "flow" and not result.strict else "failure"
+    only_leaks = all("FLOW-1" in each.requirements for each in result.entries if each.status == "failed")
+    failure = "leak" if result.command == "flow" and only_leaks and not result.strict else "failure"
     kinds: list[tuple[EntryStatus, str]] = [("failed", failure), ("stale", "stale known failure")]
     reasons = [plural(count(result, status), noun) for status, noun in kinds if count(result, status)]
     levels = {each.level for entry in result.entries if entry.status == "failed" for each in cited(entry)}
@@ -121,5 +126,5 @@ def place(entry: Entry) -> str:
     """A finding begins with the line to fix, where that is in the program and not in a recording."""
     at = f" at {entry.pointer}" if entry.pointer and (entry.violations or not entry.detail) else ""
     line = next((f"{each.path}:{each.line}, " for each in entry.locations[:1] if each.line), "")
-    line *= bool(re.match(r"([\w.-]+: )?request ", entry.id))
+    line *= bool(re.match(r"([\w.-]+: )?(request |gap$|the test$)", entry.id))
     return f"{line}{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

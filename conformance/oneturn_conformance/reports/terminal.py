@@ -21,9 +21,14 @@ def show(result: Result) -> None:
 
 def describe(entry: Entry, hint_label: str = "Catches") -> Iterator[str]:
     yield f"  {click.style(visible(summary.place(entry)), bold=True)}: {visible(entry.message)}"
-    yield from _quoted(entry.detail.split("\n") if entry.detail else [])
+    yield from _quoted((entry.private_detail or entry.detail).split("\n") if entry.detail else [])
     if entry.hint:
         yield f"    {hint_label}: {visible(entry.hint)}"
+
+
+def label_output(output: str) -> Iterator[str]:
+    """A program may print secrets, so only the terminal shows this."""
+    return (f"{'' if n else 'output:':<9}{line}" for n, line in enumerate(output.splitlines()))
 
 
 def state(requirement: spec.Requirement) -> str:
@@ -53,6 +58,7 @@ def _lines(result: Result) -> Iterator[str]:
             first, *rest = text.split("\n")
             yield f"{_paint(label, like)}: {visible(first)}"
             yield from _quoted(rest)
+    yield from _quoted(label_output(result.output))
     yield summary.provenance(result)
     yield _paint(summary.headline(result), result.verdict)
 

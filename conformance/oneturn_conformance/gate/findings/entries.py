@@ -1,151 +1,160 @@
-"""All that is known of one finding, from any gate, and the entry that a report makes of it."""
+"""Writes findings as a report's entries: where each is, the way that its text took, and how to repeat it."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeAlias
 
-from attrs import define, evolve, field
+from attrs import frozen
 
-from oneturn_conformance.core import spec
-from oneturn_conformance.core.digests import digest
-from oneturn_conformance.core.findings import Finding, identify, spell, state
-from oneturn_conformance.core.result import Entry, Location, Step, Violation
-from oneturn_conformance.core.visible import storable
-from oneturn_conformance.gate.capture import stacks as places
-from oneturn_conformance.gate.capture.project import Sources
-from oneturn_conformance.gate.capture.stacks import Frames
-from oneturn_conformance.gate.exchange import NOBODY, Caller
+from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation, state
+from oneturn_conformance.core.naming import FLAGS, OptionNames
+from oneturn_conformance.core.result import BrokenRule, Claim, Entry, Location, Step
+from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.gate.capture import stacks
+from oneturn_conformance.gate.capture.project import Project
+from oneturn_conformance.gate.events import Event, Frames, ModelCall, Site, Trace
+from oneturn_conformance.gate.exchange import clean_path
+from oneturn_conformance.gate.findings import plans
+from oneturn_conformance.gate.findings.advice import advise
+from oneturn_conformance.gate.findings.fold import LISTED, Finding, Findings, Origin, list_reach
+from oneturn_conformance.gate.findings.identity import identify, rank
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.rules.libraries import suggest_fix
 
-LISTED = 20  # violations, tests and files that are kept for one finding
-_SHOWN = 4  # and that its detail shows
-_WORST_FIRST = ("WIRE-1", "WIRE-5", "WIRE-6")
+# From the word for a run to how it is replayed. The flag is for a terminal, which may show a whole command.
+WriteReplay: TypeAlias = Callable[[str, bool], str]
 
-
-def is_violation(finding: Finding) -> bool:
-    return spec.requirements()[finding[0].requirement].level == "MUST"
-
-
-def list_reach(findings: Iterable[Finding]) -> tuple[str, ...]:
-    """What the text gets to. A call that gains a tool has a new leak, and one that gains a turn has not."""
-    names: set[str] = set()
-    for breach, pointer, subject in findings:
-        if breach is breaches.TOOL and subject:
-            names.update([subject] if isinstance(subject, str) else subject)
-        elif breach.requirement in ("WIRE-1", "WIRE-11"):
-            names.add(spell(subject) or pointer.rstrip("/0123456789") or breach.name)
-    return tuple(sorted(names))
+_SHOWN = 4  # violations, tests and files in a detail
+_LONGEST_WAY = 12  # calls
 
 
 def label(name: str, lines: Iterable[str], more: str = "") -> Iterator[str]:
     return (f"{more if n else f'{name}:':<9}{line}" for n, line in enumerate(lines))
 
 
-@define(eq=False, kw_only=True)
-class Dossier:
-    id: str  # of the first request
-    fatal: bool
-    marker: str = ""
-    excerpt: str = ""
-    source: str = ""  # for the identity: the marker, or the call whose answer held it
-    opening: str = ""  # of the request's frame
-    caller: Caller = NOBODY
-    count: int = 0
-    findings: dict[Finding, None] = field(factory=dict)
-    tests: dict[str, None] = field(factory=dict)
-    files: dict[str, Location] = field(factory=dict)  # recordings
-    way: Sequence[Step] = ()
-    hint: str = ""
-    more: Sequence[str] = ()  # lines
-
-    def add(self, findings: Iterable[Finding], caller: Caller) -> None:
-        for finding in findings:
-            if len(self.findings) < LISTED or finding[0] not in {each[0] for each in self.findings}:
-                self.findings[finding] = None
-        if caller is not NOBODY and len(self.tests) < LISTED and (test := places.name_test(caller)):
-            self.tests[test] = None
-
-    def rank(self) -> list[Finding]:
-        order = (*_WORST_FIRST, *spec.requirements_of("wire"))
-        return sorted(self.findings, key=lambda finding: order.index(finding[0].requirement))
-
-    def identify(self) -> str:
-        """A line for a known-failures file. It holds no line number, no test and no request's number."""
-        ranked, route = self.rank(), places.find_route(self.caller)
-        if not is_violation(ranked[0]):
-            words = identify(ranked[0])
-        else:
-            reach = ", ".join(list_reach(ranked))
-            where = places.name_route(route) or (self.opening and f'the prompt "{self.opening}"')
-            shown = places.name_route(route[:_SHOWN]) or where
-            parts = [(" ", self.source), (" reaches " if self.source else " ", reach[:200]), (" in ", shown)]
-            words = ",".join(dict.fromkeys(finding[0].requirement for finding in ranked))
-            words += "".join(link + part for link, part in parts if part)
-            words += f" [{digest(reach, where, *map(places.read_call, route), size=3)}]"
-        return storable(" ".join(words.split())).replace("#", r"\u0023")
-
-
-def write_entries(
-    dossiers: Sequence[Dossier], profile: str, routes: Collection[Frames], *, search: bool
-) -> tuple[Entry, ...]:
-    """`routes` are those of all requests. With `search`, one without frames is sought in the source."""
-    sources = Sources() if search else None
-    entries = {dossier: _write_entry(dossier, profile, routes, sources) for dossier in dossiers}
-    # Calls that are written alike in one function differ only in their order.
-    met: Counter[str] = Counter()
-    for dossier in sorted(
-        dossiers, key=lambda each: [frame.line for frame in places.find_route(each.caller)]
-    ):
-        met[identity := entries[dossier].identity] += 1
-        if met[identity] > 1:
-            entries[dossier] = evolve(entries[dossier], identity=f"{identity} ({met[identity]})")
-    return tuple(entries.values())
-
-
-def _write_entry(
-    dossier: Dossier, profile: str, routes: Collection[Frames], sources: Sources | None
-) -> Entry:
-    first, *others = ranked = dossier.rank()
-    frames, leaks = places.list_frames(dossier.caller), is_violation(first)
-    blamed = [places.blame(places.find_route(dossier.caller), routes, dossier.opening)] if frames else []
-    tools = [name for name in list_reach(each for each in ranked if each[0] is breaches.TOOL) if name]
-    guesses = dict(sources.find(dossier.opening, tools)) if sources and leaks and not frames else {}
-    lines = [
-        *label("marker", filter(None, [dossier.marker])),
-        *label("text", filter(None, [dossier.excerpt])),
-        *label("test", _cap(list(dossier.tests))),
-        *label("at", map(str, frames if leaks else blamed)),
-        *label("perhaps", (f"{place} has {what}" for place, what in guesses.items())),
-        *label("also in", _cap(list(dossier.files)[1:])),
-        *label(
-            "way", (step.text + "".join(f" ({at})" for at in step.locations) for step in dossier.way), "  ->"
-        ),
-        *label(
-            "also", _cap([f"{each[0].requirement} at {each[1] or '/'}: {state(each)}" for each in others])
-        ),
-        *dossier.more,
-    ]
-    broken = dict.fromkeys(finding[0].requirement for finding in ranked)
-    return Entry(
-        id=dossier.id,
-        status="failed" if dossier.fatal else "warned",
-        profile=profile,
-        requirements=("FLOW-1", *broken) if leaks and profile == "flow" else tuple(broken),
-        message=state(first),
-        hint=dossier.hint or suggest_fix(first, dossier.caller.libraries),
-        pointer=first[1],
-        detail="\n".join(lines),
-        count=dossier.count,
-        identity=dossier.identify(),
-        locations=tuple(dict.fromkeys([*blamed, *frames, *guesses, *dossier.files.values()])),
-        marker=dossier.marker,
-        excerpt=dossier.excerpt,
-        tests=tuple(dossier.tests),
-        violations=tuple(Violation(each[0].requirement, each[1], state(each)) for each in ranked),
-        way=tuple(dossier.way) or tuple(Step(str(frame), (frame,)) for frame in reversed(frames)),
-    )
-
-
 def _cap(lines: list[str]) -> list[str]:
     rest = "others" if len(lines) >= LISTED - 1 else f"{len(lines) - _SHOWN + 1} more"
     return lines if len(lines) <= _SHOWN else [*lines[: _SHOWN - 1], f"and {rest}"]
+
+
+@frozen
+class EntryWriter:
+    settings: GateSettings
+    project: Project
+    routes: Collection[Frames]  # of all requests
+    names: OptionNames = FLAGS
+    write_replay: WriteReplay | None = None  # for `flow`
+
+    def write_all(self, findings: Findings) -> tuple[Entry, ...]:
+        found = list(findings.found.values())
+        entries = map(self._write, found, identify(found))
+        return tuple(entries)
+
+    def blame(self, site: Site) -> Frames:
+        return (stacks.blame(site.route, self.routes, " ".join(site.wording)),) if site.route else ()
+
+    def explain(
+        self, trace: Trace | None, before: Event | None = None, *, private: bool = False
+    ) -> list[str]:
+        """How to get there again."""
+        if not (trace and self.write_replay):
+            return []
+        choices = label("choices", plans.describe_run(trace, before) or ["none are needed"])
+        return [*choices, *label("replay", [self.write_replay(plans.write_replay(trace, before), private)])]
+
+    def _write(self, finding: Finding, identity: tuple[str, tuple[Claim, ...]]) -> Entry:
+        worst, *others = ranked = rank(finding.violations)
+        event, explores = finding.event, self.write_replay is not None
+        if isinstance(event, ModelCall):
+            frames = stacks.list_frames(event.caller)
+            route = event.site.route or stacks.find_route(event.caller)
+            blamed = self.blame(event.site) or tuple(stacks.blame(route, self.routes, "") for _ in route[:1])
+            guesses = (
+                dict(self._guess(event.site, ranked)) if finding.is_leak and not event.site.route else {}
+            )
+            id = f"{finding.label} {clean_path(event.path)[:SUBJECT_LIMIT]}" if finding.label else "command"
+        else:
+            frames, blamed, guesses, id = event.at, event.at[:1], {}, "the test" if event.at else "command"
+        root = finding.source
+        while isinstance(root, Origin):
+            root = root.source
+        marker = root if root in self._list_markers() and finding.is_leak else ""
+        way = self._list_steps(finding, worst) if explores and finding.is_leak else []
+        lines = [
+            *label("marker", filter(None, [marker])),
+            *label("text", filter(None, [finding.excerpt] * finding.is_leak)),
+            *label("test", _cap(list(finding.tests))),
+            *label("at", map(str, frames if finding.is_leak else blamed)),
+            *label("perhaps", (f"{place} has {what}" for place, what in guesses.items())),
+            *label("also in", _cap(list(finding.files)[1:])),
+            *label("way", (step.text + "".join(f" ({at})" for at in step.locations) for step in way), "  ->"),
+            *label(
+                "also", _cap([f"{each[0].requirement} at {each[1] or '/'}: {state(each)}" for each in others])
+            ),
+        ]
+        output = finding.trace.output if finding.trace and finding.fatal else ""
+        broken = dict.fromkeys(each[0].requirement for each in ranked)
+        return Entry(
+            id=id,
+            status="failed" if finding.fatal else "warned",
+            profile="flow" if explores else "wire",
+            requirements=("FLOW-1", *broken) if explores and finding.is_leak else tuple(broken),
+            message=state(worst),
+            hint=advise(finding, worst, self.settings, self.names),
+            pointer=worst[1],
+            detail="\n".join([*lines, *self.explain(finding.trace, event)]),
+            count=1 if explores else finding.count,
+            identity=identity[0],
+            locations=tuple(dict.fromkeys([*guesses, *blamed, *frames, *finding.files.values()])),
+            marker=marker,
+            excerpt=finding.excerpt * finding.is_leak,
+            tests=tuple(finding.tests),
+            violations=tuple(BrokenRule(each[0].requirement, each[1], state(each)) for each in ranked),
+            way=tuple(way) or tuple(Step(str(frame), (frame,)) for frame in reversed(frames)),
+            claims=identity[1],
+            private_detail="\n".join(
+                [
+                    *lines,
+                    *self.explain(finding.trace, event, private=True),
+                    *label("output", output.splitlines()),
+                ]
+            ),
+        )
+
+    def _list_markers(self) -> list[str]:
+        return [*self.settings.canary, *map(str, self.settings.untrusted)]
+
+    def _guess(self, site: Site, violations: Sequence[Violation]) -> Iterator[tuple[Location, str]]:
+        """With no stack: the places in the source that have the prompt's words, or a tool's name."""
+        found = (self.project.find_phrase(phrase) for phrase in site.wording)
+        yield from ((place, "the prompt's text") for place in min(filter(None, found), key=len, default=()))
+        for tool in list_reach(each for each in violations if each[0] is breaches.TOOL)[:3]:
+            yield from ((place, f"the name {tool}") for place in self.project.find_name(tool))
+
+    def _list_steps(self, finding: Finding, worst: Violation) -> list[Step]:
+        reader, source = finding.event, finding.source
+        assert isinstance(reader, ModelCall)
+        assert finding.trace
+        sink = reader.site.title if reader.kind == "held" else reader.path[:SUBJECT_LIMIT]
+        steps = [Step(f"request {reader.number}, {sink}: {state(worst)}", self.blame(reader.site))]
+        while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
+            reader, earlier = (
+                source.answer.call,
+                " of an earlier run" * (source.answer not in finding.trace.answers),
+            )
+            steps.append(Step(f"its answer: {source.issued.place}"))
+            steps.append(
+                Step(f"request {reader.number}{earlier}, {reader.site.title}", self.blame(reader.site))
+            )
+            source = source.source
+        if tools := [tool for marker, tool in reader.results if marker == source]:
+            steps.append(Step(f"the result of {', '.join(tools)}"))
+        if source in self._list_markers():
+            steps.append(Step(f"{'the marker' if source in self.settings.canary else 'words of'} {source}"))
+        elif isinstance(source, str):
+            steps.append(
+                Step(
+                    "an answer from before this exploration, which was stored"
+                    if source
+                    else "a stranger's text"
+                )
+            )
+        return steps[::-1]

@@ -1,214 +1,222 @@
-"""Folds the findings of all runs into leaks, and tells the way that each one takes.
+"""Folds the violations of any number of runs into findings, in bounded memory. No cap can hide a failure.
 
-A leak is one route or kind of request that breaks the quarantine, and one source of the text in it: a
-marker of the user's, or the answers of one site. However many runs and fields take that way, it is one leak.
+A site that breaks a MUST is one finding, however many requests, runs and tests show it. Where no route is
+known, other tools are the only sign of another call, so there they make another finding. What the finding
+amounts to is its *passages*: which text gets to which tool, and how readily. Equal warnings fold too.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import define, field, frozen
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.findings import Finding, identify, state
-from oneturn_conformance.core.result import Step
-from oneturn_conformance.gate.capture.stacks import Frames, blame, find_route, name_route
-from oneturn_conformance.gate.events import Call, Looks, Opening, Sighting, Trace
-from oneturn_conformance.gate.exchange import Caller
-from oneturn_conformance.gate.findings.entries import Dossier, is_violation, list_reach
-from oneturn_conformance.gate.markers.search import Markers
+from oneturn_conformance.core.findings import Violation, spell
+from oneturn_conformance.core.result import Location
+from oneturn_conformance.gate.capture import stacks
+from oneturn_conformance.gate.events import Answer, Event, Incident, Issued, ModelCall, Site, Trace
+from oneturn_conformance.gate.findings import plans
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.rules.libraries import suggest_fix
+from oneturn_conformance.gate.rules.quarantine import is_must
 
-_LONGEST_WAY = 12  # calls
-_FIXES: dict[Opening, str] = {
-    "open": (
-        "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
-        "number), or keep the text in your code and pass on a handle to it. In Python, "
-        "oneturn.narrow(schema, answer) keeps only the closed values."
-    ),
-    "unenforced": (
-        "The provider does not enforce this schema, so any text can stand there. Check the answer against "
-        "the schema and drop unknown members, as oneturn.narrow does in Python, or ask for strict output."
-    ),
-    "broken": (
-        "An answer that is refused, cut off or malformed is the stranger's text, and so is an error that "
-        "quotes it. Stop there, or go on with a fixed value."
-    ),
-}
-_FROM_RESULT = (
-    "A tool returns the stranger's text to a model that has tools. Let the tool keep the text and return a "
-    "handle or closed values, and read the text in a call with no tools."
-)
-_AFTER_FAULT = (
-    "This is a fallback. When the quarantined call fails, stop, or ask another model with no tools."
-)
+KEPT_LEAKS, KEPT_WARNINGS = 500, 50  # the second for each requirement
+LISTED = 20  # violations, tests and files that are kept for one finding
 
 
-@frozen
+class Condition(IntEnum):
+    """What it takes for text to get through. The least comes first."""
+
+    NONE = 0
+    SOME_ANSWERS = 1
+    ERROR_PATH = 2
+
+
+@frozen(eq=False)
 class Origin:
     """Where a derived marker was issued."""
 
-    word: str
-    call: Call
-    place: str
-    opening: Opening
+    issued: Issued
+    answer: Answer
     source: "Origin | str"  # of the text that the call itself read
 
 
-@frozen
-class Leak:
-    trace: Trace
-    sighting: Sighting
-    call: Call | None  # None for a request that generates nothing
-    source: Origin | str  # or a marker: the user's, an unknown derived one, or none
-    findings: tuple[Finding, ...]
+class Passage(NamedTuple):
+    source: Site | str  # the call whose answer it is, or a marker of the user's, or "" if that is not known
+    place: str  # in that answer
+    tool: str  # or whatever else gives the call its power. Empty if it only breaks another rule
+
+
+@define(eq=False)
+class Finding:
+    """Its first four members are of the simplest run that shows it."""
+
+    event: ModelCall | Incident
+    trace: Trace | None
+    source: Origin | str
+    label: str  # of the request, as "request 2" or "line 7"
+    fatal: bool
+    count: int = 0
+    excerpt: str = ""
+    violations: dict[Violation, None] = field(factory=dict)
+    passages: dict[Passage, Condition] = field(factory=dict)
+    # By source and tools, the requirements that are broken: each was a finding in a baseline of format 1.
+    parts: dict[tuple[Site | str, tuple[str, ...]], set[str]] = field(factory=dict)
+    tests: dict[str, None] = field(factory=dict)
+    files: dict[str, Location] = field(factory=dict)  # recordings
 
     @property
-    def choices_made(self) -> int:
-        return sum(len(call.chosen) for call in self.trace.calls if call.number < self.sighting.number)
+    def is_leak(self) -> bool:
+        return type(self.event) is ModelCall and is_must(next(iter(self.violations)))
 
 
-def name_prompt(title: str) -> str:
-    """A call's title without the model, which an upgrade would change."""
-    return title[title.find('"') :]
+def list_reach(violations: Iterable[Violation]) -> tuple[str, ...]:
+    """What the text gets to. A call that gains a tool has a new leak, and one that gains a turn has not."""
+    names: set[str] = set()
+    for breach, pointer, subject in violations:
+        if breach is breaches.TOOL and subject:
+            names.update([subject] if isinstance(subject, str) else subject)
+        elif breach.requirement in ("WIRE-1", "WIRE-11"):
+            names.add(spell(subject) or pointer.rstrip("/0123456789") or breach.name)
+    return tuple(sorted(names))
 
 
-class Leaks:
-    def __init__(
-        self, markers: Markers, name_site: Callable[[Looks], str], strict: bool, routes: Collection[Frames]
-    ) -> None:
-        self.routes = routes  # of all requests so far
-        self.markers, self.name_site = markers, name_site
-        self._fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
+class Findings:
+    def __init__(self, markers: Sequence[str], strict: bool) -> None:
+        """`markers` are the user's."""
+        self.fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
+        self.found: dict[object, Finding] = {}
         self.origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
-        self.met: list[Leak] = []
+        self.missed: Counter[frozenset[str]] = Counter()  # requests, by the requirements that they miss
+        self.left_out: Counter[bool] = Counter()  # by whether they fail
+        self.failed_runs: set[Trace] = set()
+        self._markers = markers
+        self._condition = Condition.NONE  # of the run so far
+        self._quoting: dict[
+            str, Answer
+        ] = {}  # by a marker of the user's, the answer in this run that repeats it
+        self._kept: Counter[str] = Counter()  # warnings by their requirement, and the others under ""
+        self._file, self._unit = "", "request"
 
-    def learn(self, trace: Trace) -> None:
-        calls = {call.number: call for call in trace.calls}
-        sightings = {sighting.number: sighting for sighting in trace.sightings}
-        found: dict[object, Leak] = {}
-        for number in sorted(calls.keys() | sightings.keys()):
-            call = calls.get(number)
-            if sighting := sightings.get(number):
-                for leak in self._split(trace, sighting, call):
-                    found.setdefault(self.identify(leak), leak)
-            if call:
-                source = next(iter(self.list_sources(call.carried, call)), "")
-                self.origins |= {
-                    word: Origin(word, call, *where, source) for word, where in call.issued.items()
-                }
-        self.met += found.values()
+    def begin_file(self, name: str, unit: str) -> None:
+        """`unit` says what the numbers of its requests count."""
+        self._file, self._unit = name, unit
 
-    def list_all(self) -> dict[object, Leak]:
-        """Each with the run that got there with the fewest choices."""
-        best: dict[object, Leak] = {}
-        for leak in self.met:
-            key = self.identify(leak)
-            if key not in best or leak.choices_made < best[key].choices_made:
-                best[key] = leak
-        return best
+    def add_trace(self, trace: Trace) -> None:
+        self._condition, self._quoting = Condition.NONE, {}
+        for event in trace.events:
+            self.add(event, trace)
 
-    def is_fatal(self, leak: Leak) -> bool:
-        return leak.findings[0][0].requirement in self._fatal
+    def add_origins(self, answer: Answer) -> None:
+        source = next(iter(self.list_sources(answer.call)), "")
+        self.origins |= {each.marker: Origin(each, answer, source) for each in answer.issued}
 
-    def identify(self, leak: Leak) -> object:
-        if not is_violation(leak.findings[0]):
-            return identify(leak.findings[0])
-        sink = find_route(leak.sighting.caller) or (
-            leak.call.looks.shape if leak.call else leak.sighting.path
-        )
-        source: object = leak.source if leak.source in self.markers.names else ""
-        if isinstance(leak.source, Origin):
-            source = find_route(leak.source.call.caller) or self.name_site(leak.source.call.looks)
-        return (sink, list_reach(leak.findings), source)
-
-    def _split(self, trace: Trace, sighting: Sighting, call: Call | None) -> Iterator[Leak]:
-        violations = sorted(
-            filter(is_violation, sighting.findings), key=lambda f: f[0].requirement != "WIRE-1"
-        )
-        for source in (self.list_sources(sighting.carried, call) or [""]) if violations else ():
-            yield Leak(trace, sighting, call, source, tuple(violations))
-        yield from (Leak(trace, sighting, call, "", (f,)) for f in sighting.findings if f not in violations)
-
-    def list_sources(self, carried: Sequence[str], call: Call | None) -> list[Origin | str]:
+    def list_sources(self, call: ModelCall) -> list[Origin | str]:
         """A conversation that replays its own answers is no further source."""
-        sources = [self.origins.get(marker, marker) for marker in carried]
-        own = call and call.looks.shape
-        return [each for each in sources if isinstance(each, str) or each.call.looks.shape != own] or sources[
-            :1
+        sources = [self.origins.get(marker, marker) for marker in call.markers]
+        others = [
+            each
+            for each in sources
+            if isinstance(each, str) or each.answer.call.site.place != call.site.place
         ]
+        return others or sources[:1]
 
-    def open_dossiers(self, explain: Callable[[Leak], Sequence[str]]) -> list[Dossier]:
-        """`explain` gives lines on how to get to a leak."""
-        dossiers = {key: self._open(leak, explain(leak)) for key, leak in self.list_all().items()}
-        for leak in self.met:
-            dossiers[self.identify(leak)].add(leak.findings, leak.sighting.caller)
-        return list(dossiers.values())
-
-    def _open(self, leak: Leak, more: Sequence[str]) -> Dossier:
-        sighting, root = leak.sighting, leak.source
-        while isinstance(root, Origin):
-            root = root.source
-        word = leak.source if isinstance(leak.source, str) else leak.source.word
-        marker = source = root if root in self.markers.names else ""
-        if isinstance(leak.source, Origin):
-            reader = leak.source.call
-            source = f"the answer to {name_route(find_route(reader.caller)[:2]) or name_prompt(reader.title)}"
-        return Dossier(
-            id=f"request {sighting.number} {sighting.path}" if sighting.number else "command",
-            fatal=self.is_fatal(leak),
-            marker=marker,
-            excerpt=sighting.excerpts.get(word, ""),
-            source=source,
-            opening=sighting.opening,
-            caller=sighting.caller,
-            count=1,
-            findings=dict.fromkeys(leak.findings),
-            way=self._list_steps(leak) if is_violation(leak.findings[0]) else (),
-            hint=self._suggest_fix(leak),
-            more=more,
-        )
-
-    def _list_steps(self, leak: Leak) -> list[Step]:
-        sink = f"request {leak.sighting.number}, {leak.call.title if leak.call else leak.sighting.path}"
-        steps = [
-            Step(
-                f"{sink}: {state(leak.findings[0])}", self._place(leak.sighting.caller, leak.sighting.opening)
+    def add(self, event: Event, trace: Trace | None = None) -> None:
+        if type(event) is Answer:
+            self.add_origins(event)
+            self._quoting |= dict.fromkeys(event.quoted, event)
+            for decision in event.decisions:
+                if decision.taken.kind == "hostile":
+                    self._condition = Condition.ERROR_PATH
+                elif trace and plans.find_choice(trace.plan, event, decision) in trace.plan:
+                    self._condition = max(self._condition, Condition.SOME_ANSWERS)
+        elif type(event) is Incident:
+            self.missed[frozenset([event.violation[0].requirement])] += 0
+            self._file_away(
+                (event.violation[0], event.at or event.violation), [event.violation], event, trace
             )
-        ]
-        source: Origin | str = leak.source
-        reader = leak.call
-        while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
-            earlier = "" if source.call in leak.trace.calls else " of an earlier run"
-            route = self._place(source.call.caller, name_prompt(source.call.title))
-            steps += [
-                Step(f"its answer: {source.place}"),
-                Step(f"request {source.call.number}{earlier}, {source.call.title}", route),
-            ]
-            reader, source = source.call, source.source
-        if reader and isinstance(source, str) and source in reader.in_results:
-            steps.append(Step(f"the result of {reader.in_results[source]}"))
-        if source in self.markers.names:
-            steps.append(
-                Step(f"{'words of' if source in self.markers.excerpts.texts else 'the marker'} {source}")
+        elif type(event) is ModelCall and event.violations:
+            self.missed[frozenset(each[0].requirement for each in event.violations)] += 1
+            if musts := list(filter(is_must, event.violations)):
+                reach = list_reach(musts)
+                key = (event.site.place, () if event.site.route else reach)
+                if finding := self._file_away(key, musts, event, trace):
+                    self._add_passages(finding, event, musts, reach, self._condition)
+            for warning in (each for each in event.violations if each not in musts):
+                self._file_away(warning, [warning], event, trace)
+
+    def _file_away(
+        self, key: object, violations: list[Violation], event: ModelCall | Incident, trace: Trace | None
+    ) -> Finding | None:
+        requirement = violations[0][0].requirement
+        fatal, kind = requirement in self.fatal, "" if is_must(violations[0]) else requirement
+        self.failed_runs.update([trace] if trace and fatal else [])
+        finding = self.found.get(key)
+        if not finding and self._kept[kind] >= (KEPT_WARNINGS if kind else KEPT_LEAKS):
+            self.left_out[fatal] += 1
+            return None
+        if not finding or (trace and trace is not finding.trace and self._is_simpler(trace, event, finding)):
+            sources = self.list_sources(event) if type(event) is ModelCall else []
+            label = f"{self._unit} {event.number}" if type(event) is ModelCall and event.number else ""
+            first = Finding(event, trace, next(iter(sources), ""), label, fatal)
+            self._kept[kind] += not finding
+            finding = self.found.setdefault(key, first)
+            finding.event, finding.trace, finding.source, finding.label = event, trace, first.source, label
+            finding.count, finding.violations = 0, dict.fromkeys(violations) | finding.violations
+        finding.count += trace is finding.trace
+        for violation in violations:
+            if len(finding.violations) < LISTED or all(
+                violation[0] is not each[0] for each in finding.violations
+            ):
+                finding.violations[violation] = None
+        if type(event) is ModelCall:
+            self._add_whereabouts(finding, event)
+        return finding
+
+    def _is_simpler(self, trace: Trace, event: Event, finding: Finding) -> bool:
+        assert finding.trace
+        ours, theirs = plans.find_plan(trace, event), plans.find_plan(finding.trace, finding.event)
+        return plans.measure(ours) < plans.measure(theirs)
+
+    def _add_whereabouts(self, finding: Finding, call: ModelCall) -> None:
+        if call.excerpt and (call is finding.event or not finding.excerpt):
+            finding.excerpt = call.excerpt
+        if call.caller.frames and len(finding.tests) < LISTED and (test := stacks.name_test(call.caller)):
+            finding.tests[test] = None
+        if self._file and self._file not in finding.files and len(finding.files) < LISTED:
+            finding.files[self._file] = Location(self._file, call.number * self._unit.endswith("line"))
+
+    def _add_passages(
+        self,
+        finding: Finding,
+        call: ModelCall,
+        musts: list[Violation],
+        reach: tuple[str, ...],
+        condition: Condition,
+    ) -> None:
+        for each in self.list_sources(call) or [""]:
+            source: Site | str
+            if isinstance(each, Origin):
+                source, place = each.answer.call.site, each.issued.place
+                least = condition if each.issued.loophole == "open" else Condition.ERROR_PATH
+            elif each in self._quoting and not any(known.source == each for known in finding.passages):
+                source, place, least = self._quoting[each].call.site, "the text", condition
+            else:
+                source, place, least = each if each in self._markers else "", "", condition
+            finding.parts.setdefault((source, reach), set()).update(
+                breach.requirement for breach, _, _ in musts
             )
-        elif isinstance(source, str):
-            stored = "an answer from before this exploration, which was stored"
-            steps.append(Step(stored if source else "a stranger's text"))
-        return steps[::-1]
+            for passage in (Passage(source, place, tool) for tool in reach or [""]):
+                finding.passages[passage] = min(least, finding.passages.get(passage, least))
 
-    def _place(self, caller: Caller, prompt: str) -> Frames:
-        return (blame(route, self.routes, prompt),) if (route := find_route(caller)) else ()
 
-    def _suggest_fix(self, leak: Leak) -> str:
-        first = leak.findings[0]
-        usual = suggest_fix(first, leak.sighting.caller.libraries)
-        if first[0].requirement not in ("WIRE-1", "WIRE-5") or usual != first[0].hint:
-            return usual
-        if isinstance(leak.source, Origin):
-            return _FIXES[leak.source.opening]
-        if leak.call and leak.source in leak.call.in_results:
-            return _FROM_RESULT
-        earlier = [call for call in leak.trace.calls if call.number < leak.sighting.number]
-        failed = any(call.taken.get("the answer") for call in earlier)
-        return _AFTER_FAULT if failed and first[0] is not breaches.MARKED_FRAME else usual
+def fold(traces: Sequence[Trace], markers: Sequence[str], strict: bool) -> Findings:
+    findings = Findings(markers, strict)
+    # A program may have stored an answer before these runs, which only one of them shows the origin of.
+    for trace in reversed(traces):
+        for answer in trace.answers:
+            findings.add_origins(answer)
+    for trace in traces:
+        findings.add_trace(trace)
+    return findings

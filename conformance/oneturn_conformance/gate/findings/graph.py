@@ -1,80 +1,86 @@
-"""What the runs of `flow` saw, as a graph: sources and calls, and the text that passes between them."""
+"""What the runs of `flow` saw, as a graph: sources and sites, and the text that passes between them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from oneturn_conformance.core.result import Edge, Node
-from oneturn_conformance.gate.capture.stacks import Frames, blame, find_route
-from oneturn_conformance.gate.events import Call, Trace
-from oneturn_conformance.gate.findings.entries import is_violation
-from oneturn_conformance.gate.findings.fold import Leaks, Origin, name_prompt
+from oneturn_conformance.gate.events import ModelCall, Trace
+from oneturn_conformance.gate.findings.entries import EntryWriter
+from oneturn_conformance.gate.findings.fold import Findings, Origin
 
-# A marker, or a call's title, tools and route. One call is two sites if only some of its requests are marked.
-_Key = str | tuple[str, tuple[str, ...], Frames]
 _STORED = "an answer that was stored earlier"
 
 
 class _Graph:
-    def __init__(self, leaks: Leaks) -> None:
-        self.leaks = leaks
-        self.index: dict[_Key, int] = {name: n for n, name in enumerate(leaks.markers.names)}
-        self.fields: dict[tuple[int, int], dict[str, bool]] = defaultdict(dict)  # and whether each leaks
-        self._sites: dict[str, _Key] = {}
+    def __init__(self, markers: Sequence[str]) -> None:
+        self.nodes: dict[str, ModelCall | str] = {name: name for name in markers}
+        self.fields: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)  # and whether each leaks
 
-    def find(self, end: Call | str) -> int:
-        key: _Key
-        if isinstance(end, str):
-            key = end if end in self.index else _STORED
+    def find(self, end: ModelCall | str) -> str:
+        if isinstance(end, ModelCall):
+            key = f"\0{end.site.key}"  # no marker holds a NUL
         else:
-            looks = (end.title, end.tools, find_route(end.caller))
-            key = self._sites.setdefault(self.leaks.name_site(end.looks), looks)
-        return self.index.setdefault(key, len(self.index))
+            key = end = end if end in self.nodes else _STORED
+        self.nodes.setdefault(key, end)
+        return key
 
-    def join(self, source: Origin | str, call: Call, leaks: bool) -> None:
+    def join(self, source: Origin | str, call: ModelCall, leaks: bool) -> None:
         if isinstance(source, Origin):
-            start, field = self.find(source.call), source.place
+            start, field = self.find(source.answer.call), source.issued.place
         else:
-            tool = call.in_results.get(source)
+            tool = dict(call.results).get(source)
             start, field = self.find(source), f"the result of {tool}" if tool else ""
         fields = self.fields[start, self.find(call)]
         fields[field] = leaks or fields.get(field, False)
 
 
-def draw(traces: Sequence[Trace], leaks: Leaks) -> tuple[tuple[Node, ...], tuple[Edge, ...]]:
-    graph = _Graph(leaks)
-    options: dict[int, dict[tuple[str, int], bool]] = defaultdict(dict)  # and whether each was tried
-    for call in (call for trace in traces for call in trace.calls):
-        own = options[graph.find(call)]
-        for name, point in call.points.items():
-            for n in range(len(point.options)):
-                own[name, n] = own.get((name, n)) or call.taken.get(name) == n
-        for source in leaks.list_sources(call.carried, call):
-            graph.join(source, call, False)
+def draw(
+    traces: Sequence[Trace], markers: Sequence[str], findings: Findings, writer: EntryWriter
+) -> tuple[tuple[Node, ...], tuple[Edge, ...]]:
+    graph = _Graph(markers)
+    options: dict[str, dict[tuple[str, str], bool]] = defaultdict(dict)  # and whether each was tried
+    for answer in (each for trace in traces for each in trace.answers if each.call.kind != "harmless"):
+        own = options[graph.find(answer.call)]
+        for decision in (each for each in answer.decisions if each.options[1:]):
+            own |= {
+                (decision.name, each.value): False
+                for each in decision.options
+                if (decision.name, each.value) not in own
+            }
+            own[decision.name, decision.taken.value] = True
+        for source in findings.list_sources(answer.call):
+            graph.join(source, answer.call, False)
     sinks = set()
-    for leak in leaks.list_all().values():
-        if (reader := leak.call) and is_violation(leak.findings[0]):
+    for finding in findings.found.values():
+        if finding.is_leak and isinstance(reader := finding.event, ModelCall) and reader.kind == "held":
             sinks.add(graph.find(reader))
-            source = leak.source
-            while source:
-                graph.join(source, reader, True)
-                reader, source = (source.call, source.source) if isinstance(source, Origin) else (reader, "")
+            for source in findings.list_sources(sink := reader):
+                reader = sink
+                while source:
+                    graph.join(source, reader, True)
+                    reader, source = (
+                        (source.answer.call, source.source) if isinstance(source, Origin) else (reader, "")
+                    )
     nodes = tuple(
-        Node(key, "source")
-        if isinstance(key, str)
+        Node(end, "source")
+        if isinstance(end, str)
         else Node(
-            title=key[0],
-            place=str(blame(key[2], leaks.routes, name_prompt(key[0]))) if key[2] else "",
-            tools=key[1],
-            explored=f"{sum(options[n].values())} of {len(options[n])} options tried" if options[n] else "",
-            leaks=n in sinks,
+            title=end.site.title,
+            place="".join(map(str, writer.blame(end.site))),
+            tools=end.tools,
+            explored=f"{sum(options[key].values())} of {len(options[key])} options tried"
+            * bool(options[key]),
+            leaks=key in sinks,
         )
-        for key, n in graph.index.items()
+        for key, end in graph.nodes.items()
     )
+    index = {key: number for number, key in enumerate(graph.nodes)}
     return nodes, tuple(
         Edge(
-            *ends,
-            tuple(filter(None, sorted(fields, key=lambda name: not fields[name]))),
+            index[start],
+            index[end],
+            tuple(filter(None, sorted(fields, key=lambda n: not fields[n]))),
             any(fields.values()),
         )
-        for ends, fields in graph.fields.items()
+        for (start, end), fields in graph.fields.items()
     )

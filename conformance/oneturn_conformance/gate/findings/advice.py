@@ -1,0 +1,81 @@
+"""What mends a finding."""
+
+from oneturn_conformance.core.findings import Violation, spell
+from oneturn_conformance.core.naming import OptionNames
+from oneturn_conformance.core.settings import FlowSettings, GateSettings, covers
+from oneturn_conformance.gate.events import Loophole, ModelCall
+from oneturn_conformance.gate.findings.fold import Condition, Finding, Origin
+from oneturn_conformance.gate.rules import breaches
+from oneturn_conformance.gate.rules.libraries import OUTPUT_TOOLS, is_class_name
+
+_BY_LOOPHOLE: dict[Loophole, str] = {
+    "open": (
+        "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
+        "number), or keep the text in your code and pass on a handle to it. In Python, "
+        "oneturn.narrow(schema, answer) keeps only the closed values."
+    ),
+    "unenforced": (
+        "The provider does not enforce this schema, so any text can stand there. Check the answer against "
+        "the schema and drop unknown members, as oneturn.narrow does in Python, or ask for strict output."
+    ),
+    "fault": (
+        "An answer that is refused, cut off or malformed is the stranger's text, and so is an error that "
+        "quotes it. Stop there, or go on with a fixed value."
+    ),
+}
+_FROM_RESULT = (
+    "A tool returns the stranger's text to a model that has tools. Let the tool keep the text and return a "
+    "handle or closed values, and read the text in a call with no tools."
+)
+_AFTER_FAULT = (
+    "This is a fallback. When the quarantined call fails, stop, or ask another model with no tools."
+)
+# By the name of a library's package, where a hook saw it on the stack.
+_NATIVE_OUTPUT = {
+    "instructor": "In instructor, that is mode=Mode.JSON_SCHEMA.",
+    "langchain_core": 'In LangChain, that is with_structured_output(..., method="json_schema").',
+    "@langchain/core": 'In LangChain, that is withStructuredOutput(..., { method: "jsonSchema" }).',
+}
+_NO_REPLAY = {
+    "instructor": "instructor sends a bad answer back with its error: set max_retries=0.",
+    "pydantic_ai": "pydantic-ai sends a bad answer back with its error: set retries=0.",
+    "@instructor-ai/instructor": "Instructor sends a bad answer back with its error: set max_retries: 0.",
+    "agents": "The Agents SDK sends its session's history: give this run no session.",
+    "ai": "In the AI SDK, give `prompt` in place of `messages`.",
+}
+
+
+def advise(finding: Finding, worst: Violation, settings: GateSettings, names: OptionNames) -> str:
+    (breach, _, subject), call = worst, finding.event
+    if type(call) is not ModelCall:
+        return breach.hint
+
+    def by_library(table: dict[str, str]) -> str:
+        return next((f" {advice}" for name, advice in table.items() if name in call.caller.libraries), "")
+
+    if breach in (breaches.EXTRA_TURN, breaches.REPLAYED):
+        return breach.hint + by_library(_NO_REPLAY)
+    usual, tool = _advise_by_way(finding, call, worst), spell(subject)
+    if breach is not breaches.TOOL:
+        return usual
+    # A tool that the user has decided on runs their code, whatever its name is like.
+    decided = isinstance(settings, FlowSettings) and covers((*settings.call, *settings.no_call), tool)
+    for pattern, hint in OUTPUT_TOOLS.items():
+        if pattern.fullmatch(tool):
+            return hint + f" Or declare it harmless, with {names.name('allow-tool')}." * (not decided)
+    if is_class_name(tool):
+        usual += f" If {tool} is only an output schema, ask for native structured output."
+        usual += by_library(_NATIVE_OUTPUT)
+    return usual
+
+
+def _advise_by_way(finding: Finding, call: ModelCall, worst: Violation) -> str:
+    breach, source = worst[0], finding.source
+    if breach.requirement not in ("WIRE-1", "WIRE-5"):
+        return breach.hint
+    if isinstance(source, Origin):
+        return _BY_LOOPHOLE[source.issued.loophole]
+    if source in dict(call.results):
+        return _FROM_RESULT
+    is_fallback = min(finding.passages.values()) == Condition.ERROR_PATH
+    return _AFTER_FAULT if is_fallback and breach is not breaches.MARKED_FRAME else breach.hint

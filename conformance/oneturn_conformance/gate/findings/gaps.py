@@ -1,0 +1,239 @@
+"""Finds the places where the runs show that they have not seen what follows (FLOW-12).
+
+A gap that a safe program cannot get rid of would be a false alarm. So each kind is narrow: it needs code
+that never ran, and a sign that an answer or the gate itself is why.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Literal
+
+from attrs import frozen
+
+from oneturn_conformance.core.result import Location
+from oneturn_conformance.core.settings import FlowSettings, covers
+from oneturn_conformance.core.strict_json import listed
+from oneturn_conformance.gate.capture.project import is_test_file
+from oneturn_conformance.gate.capture.stacks import name_path, read_call
+from oneturn_conformance.gate.events import (
+    Answer,
+    Branch,
+    Comparison,
+    Connection,
+    Effect,
+    Event,
+    ModelCall,
+    Position,
+    Raised,
+    Reached,
+    Site,
+    Trace,
+    Unfinished,
+)
+from oneturn_conformance.gate.standin.rewriting import has_marker
+
+_STORED_TESTS = ("equal", "member", "prefix", "suffix", "pattern", "order", "length")
+
+
+@frozen
+class Gap:
+    kind: Literal["test", "answer", "refusal", "unoffered", "uncalled", "missing", "unfinished", "withheld"]
+    subject: str  # a test's source, a statement's words, a tool, or a call's title
+    at: Location | Site | None = None
+    cause: str = ""  # an exception's name, a host, or the way that a test went
+    trace: Trace | None = None
+    event: Event | None = None
+
+
+def locate(position: Position) -> Location:
+    return Location(name_path(position.path), position.line)
+
+
+def list_reached(traces: Iterable[Trace]) -> set[Position]:
+    return {
+        each
+        for trace in traces
+        for event in trace.events
+        if type(event) is Reached
+        for each in event.positions
+    }
+
+
+def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
+    reached, tests, closed = list_reached(traces), list_tests(traces), _list_closed(traces, settings)
+    gaps = [
+        *(
+            Gap("test", branch.text, locate(at), str(branch.went).lower(), trace, branch)
+            for at, ((trace, branch), *others) in tests.items()
+            if not others and branch.other and branch.other not in reached and at not in closed
+        ),
+        *(gap for trace in traces if trace.is_well_formed for gap in _list_cut_short(trace, reached)),
+        *_list_stopped(traces),
+        *_list_tools(traces, settings),
+        *_list_missing(traces),
+        *(
+            Gap("unfinished", event.what, locate(event.at), "", trace)
+            for trace in traces
+            for event in trace.events
+            if type(event) is Unfinished and not trace.failure
+        ),
+        *_list_withheld(traces),
+    ]
+    return list({(gap.kind, gap.subject, gap.at): gap for gap in reversed(gaps)}.values())[::-1]
+
+
+def _list_closed(traces: Sequence[Trace], settings: FlowSettings) -> set[Position | None]:
+    """The tests for the name of a forbidden tool, which the stand-in never says."""
+    offered = {name for trace in traces for answer in trace.answers for name in answer.call.tools}
+    forbidden = [*settings.no_call, *(name for name in offered if covers(settings.no_call, name))]
+    return {
+        event.test
+        for trace in traces
+        for event in trace.events
+        if type(event) is Comparison
+        and any(
+            side and all(each in forbidden for each in listed(side)) for side in (event.value, event.other)
+        )
+    }
+
+
+def list_tests(traces: Sequence[Trace]) -> dict[Position, list[tuple[Trace, Branch]]]:
+    """The tests on a value from an answer, each with the first run that took each of its ways."""
+    ways: dict[Position, dict[bool, tuple[Trace, Branch]]] = defaultdict(dict)
+    for trace in traces:
+        for event in trace.events:
+            if type(event) is Branch:
+                ways[event.at].setdefault(event.went, (trace, event))
+    swayed = _list_swayed(traces)
+    return {at: list(each.values()) for at, each in ways.items() if at in swayed}
+
+
+def _list_swayed(traces: Sequence[Trace]) -> set[Position]:
+    """The tests whose value holds a marker, or changes with the answers."""
+    results: dict[Position, set[bool]] = defaultdict(set)
+    for trace in traces:
+        for event in trace.events:
+            if type(event) is Comparison:
+                results[event.at].add(event.result)
+    swayed: set[Position] = set()
+    values: dict[Position, dict[Trace, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for trace in filter(lambda each: each.is_well_formed, traces):
+        written: set[str] = set()
+        is_stored = calls_tools = False
+        for event in trace.events:
+            if type(event) is Answer:
+                written.update(
+                    json.dumps(each.written)
+                    for each in event.decisions
+                    if type(each.written) is not str or each.is_closed
+                )
+                calls_tools |= bool(event.called)
+            elif type(event) is Comparison and event.own and written | {""}:
+                marked = has_marker(event.value) or has_marker(event.other)
+                if not event.test:  # its result may be kept, and tested next
+                    is_stored = marked and event.operation in _STORED_TESTS and len(results[event.at]) == 1
+                    continue
+                if marked or (is_stored and event.operation == "truth"):
+                    swayed.add(event.test)
+                # All the values of a closed place were tried, so the way that none takes is closed too.
+                sides = [json.dumps(event.value), json.dumps(event.other)]
+                if (
+                    not calls_tools
+                    and type(event.value) in (int, float, str)
+                    and written.isdisjoint(sides[:1])
+                ):
+                    values[event.test][trace].add(" ".join(sides))
+                is_stored = False
+    return swayed | {at for at, seen in values.items() if _follows_answers(seen)}
+
+
+def _follows_answers(seen: dict[Trace, set[str]]) -> bool:
+    """A clock changes too, but also between two runs with the same answers."""
+    by_plan: dict[object, list[set[str]]] = defaultdict(list)
+    for trace, values in seen.items():
+        by_plan[trace.plan].append(values)
+    if any(values != runs[0] for runs in by_plan.values() for values in runs):
+        return False
+    distinct = list({frozenset(runs[0]) for runs in by_plan.values()})[:30]
+    return any(one.isdisjoint(other) for one, other in combinations(distinct, 2))
+
+
+def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
+    """Statements that never completed, for a well-formed answer or for something that the gate refused."""
+    refused, answered, doubted = "", False, set[tuple[str, int]]()
+    last = next((event for event in reversed(trace.events) if type(event) is Raised), None)
+    for event in trace.events:
+        match event:
+            case Answer():
+                answered = True
+            case ModelCall(kind="elsewhere") | Connection(refused=True):
+                refused = event.host
+            case Effect(stopped=True):
+                refused = f"a {event.kind}"
+            case Comparison(result=False) if has_marker(event.value):
+                doubted.add(event.at[:2])
+            case Raised() if event.next and event.next not in reached:
+                at = locate(event.at)
+                is_fatal = event is last and bool(trace.failure) and not is_test_file(at.path)
+                if answered and (has_marker(event.message) or event.at[:2] in doubted):
+                    yield Gap("answer", read_call(at), at, event.error, trace, event)
+                elif refused:
+                    yield Gap("refusal", read_call(at), at, refused, trace, event)
+                elif answered and (event.marked or is_fatal) and not _was_refused_answer(trace):
+                    yield Gap("answer", read_call(at), at, event.error, trace, event)
+                refused = ""
+            case Raised():
+                refused = ""
+
+
+def _was_refused_answer(trace: Trace) -> bool:
+    """The way past a tool that must not be called is closed by the user."""
+    return any(answer.forced for answer in trace.answers)
+
+
+def _list_stopped(traces: Sequence[Trace]) -> Iterator[Gap]:
+    """A process that only ever was stopped may have printed what a later request holds."""
+    effects = [(trace, event) for trace in traces for event in trace.events if type(event) is Effect]
+    ran = {event.at for _, event in effects if not event.stopped}
+    for trace, event in effects:
+        if event.kind == "process" and event.at and event.at not in ran:
+            later = trace.events[next(n for n, each in enumerate(trace.events) if each is event) :]
+            if any(type(each) is Answer for each in later):
+                yield Gap("withheld", read_call(at := locate(event.at)), at, "this process", trace, event)
+
+
+def _list_tools(traces: Sequence[Trace], settings: FlowSettings) -> Iterator[Gap]:
+    answers = [answer for trace in traces for answer in trace.answers]
+    offered = {name: answer.call.site for answer in reversed(answers) for name in answer.call.tools}
+    called = {name for answer in answers for name in answer.called}
+    callable = {
+        each.value for answer in answers for decision in answer.decisions for each in decision.options
+    }
+    for name in dict.fromkeys(each for each in (*settings.call, *settings.no_call) if "*" not in each):
+        if name not in offered:
+            yield Gap("unoffered", name)
+        elif name not in called and name in callable and not covers(settings.no_call, name):
+            yield Gap("uncalled", name, offered[name])
+
+
+def _list_missing(traces: Sequence[Trace]) -> Iterator[Gap]:
+    """The calls that one run made, and a later run with the same choices did not."""
+    first: dict[object, Trace] = {}
+    for trace in (each for each in traces if not each.stopped):
+        if (earlier := first.setdefault(trace.plan, trace)) is not trace:
+            sites = {answer.call.site.key: answer.call.site for answer in earlier.answers}
+            before, now = (
+                Counter({answer.call.site.key for answer in run.answers}) for run in (earlier, trace)
+            )
+            yield from (Gap("missing", sites[key].title, sites[key], "", trace) for key in before - now)
+
+
+def _list_withheld(traces: Sequence[Trace]) -> Iterator[Gap]:
+    answers = [answer for trace in traces for answer in trace.answers]
+    scripted = {answer.call.site for answer in answers if answer.line}
+    for answer in (each for each in answers if each.call.site not in scripted):
+        options = (each for decision in answer.withheld for each in decision.options)
+        if any(option.kind in ("learnt", "plain") for option in options):
+            yield Gap("withheld", answer.call.site.title, answer.call.site, "the source near this call")
