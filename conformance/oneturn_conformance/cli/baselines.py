@@ -8,9 +8,10 @@ import click
 from attrs import evolve, frozen
 
 from oneturn_conformance.cli.output import FILE, Command, write_baseline
-from oneturn_conformance.core import baseline
-from oneturn_conformance.core.baseline import Baseline
+from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Result
+from oneturn_conformance.gate.findings import baseline
+from oneturn_conformance.gate.findings.baseline import Baseline
 
 
 def baseline_options(command: Command) -> Command:
@@ -44,7 +45,9 @@ class BaselineFiles:
         )
         return Baselines(
             baseline.read(self.to_use) if self.to_use and not is_first else Baseline(),
-            baseline.read(self.to_write) if self.to_write and exists else Baseline(self.to_write),
+            baseline.read(self.to_write)
+            if self.to_write and exists
+            else Baseline(KnownFailures(self.to_write)),
         )
 
 
@@ -58,14 +61,14 @@ class Baselines:
 
     def update(self, result: Result, was_run: Callable[[str], bool], *, selected: bool = False) -> Result:
         """`selected` says that the result is partial only by leaving whole scenarios out."""
-        if not (path := self.earlier.path):
+        if not (path := self.earlier.file.path):
             return result
         note = f"{path} was not written, since the run did not finish."
         if baseline.is_finished(evolve(result, partial=result.partial and not selected)):
-            listed = self.known.list_identities(lambda _: True)  # any other known one has an exception
+            listed = self.known.list_accepted(result.entries)  # any other known one has an exception
             entries = [each for each in result.entries if each.status != "known" or each.identity in listed]
             note = f"Wrote {path}." + f" To use it, run with --known-failures {path}." * (
-                self.known.path != path
+                self.known.file.path != path
             )
             return write_baseline(result, path, self.earlier.updated(entries, was_run), note)
         return evolve(result, notes=(*result.notes, note))

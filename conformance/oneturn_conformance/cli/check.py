@@ -12,7 +12,6 @@ from attrs import evolve
 from oneturn_conformance.cli.baselines import BaselineFiles, Baselines, baseline_options
 from oneturn_conformance.cli.flow import explore
 from oneturn_conformance.cli.gating import starting, usable
-from oneturn_conformance.cli.lint import expand, lint
 from oneturn_conformance.cli.output import (
     FILE,
     Unusable,
@@ -23,12 +22,14 @@ from oneturn_conformance.cli.output import (
     take_reports,
 )
 from oneturn_conformance.core import configuration
-from oneturn_conformance.core.baseline import is_finished
 from oneturn_conformance.core.configuration import Configuration, Exemption, Scenario
 from oneturn_conformance.core.files import BadFile, find_repository
-from oneturn_conformance.core.result import INTERRUPTED, Entry, Location, Result
-from oneturn_conformance.core.scenarios import combine, exempt
+from oneturn_conformance.core.naming import KEYS
+from oneturn_conformance.core.result import Entry, Location, Result
 from oneturn_conformance.core.settings import FlowSettings, WireSettings
+from oneturn_conformance.gate.commands.check import combine, exempt
+from oneturn_conformance.gate.commands.lint import expand, lint
+from oneturn_conformance.gate.findings.baseline import is_finished
 
 
 @click.command("check")
@@ -111,15 +112,15 @@ def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines,
     results: dict[str, Result] = {}
     used: set[Exemption] = set()
     for scenario in chosen:
-        accepts = baselines.known.path or baselines.earlier.path or scenario.exemptions
+        accepts = baselines.known.file.path or baselines.earlier.file.path or scenario.exemptions
         result, matched = exempt(_run(scenario, again, past_leaks=bool(accepts)), scenario)
         used |= matched
         results[scenario.name] = baselines.known.apply(result, scenario.name)
-        if any(text.startswith(INTERRUPTED) for text in (*result.errors, *result.problems)):
+        if result.interrupted:
             break
-    strays = baselines.known.list_identities(lambda name: name not in project.scenarios)
+    strays = baselines.known.list_lines(lambda name: name not in project.scenarios)
     stale = [
-        *baselines.known.list_stale(strays, "there is no such scenario"),
+        *baselines.known.file.list_stale(strays, "there is no such scenario. Remove the line."),
         *_list_idle(project, results, used),
     ]
     result = combine(project.path.name, results, stale, partial=len(results) < len(project.scenarios))
@@ -132,19 +133,19 @@ def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
     """What keeps one scenario from running does not keep the others."""
     from oneturn_conformance.gate.commands.wire import WireGate  # slow to load
 
-    def write_replay(choices: str) -> str:
+    def write_replay(choices: str, _private: bool) -> str:
         return shlex.join([*again, scenario.name, "--replay", choices])
 
     settings, arguments = scenario.settings, scenario.arguments
     try:
         with _setting(scenario.environment):
             if isinstance(settings, FlowSettings):
-                return explore(settings, arguments, scenario.jobs, write_replay, past_leaks=past_leaks)
+                return explore(settings, arguments, scenario.jobs, write_replay, KEYS, past_leaks=past_leaks)
             if isinstance(settings, WireSettings):
                 with starting(arguments):
-                    return WireGate(settings).watch(arguments)
+                    return WireGate(settings, names=KEYS).watch(arguments)
             errors: list[str] = []
-            return lint(settings, arguments, expand(arguments, errors), errors)
+            return lint(settings, arguments, expand(arguments, errors), errors, KEYS)
     except (BadFile, Unusable) as error:
         return Result(command="check", name=scenario.name, errors=(str(error),))
 

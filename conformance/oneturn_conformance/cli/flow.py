@@ -18,6 +18,7 @@ from oneturn_conformance.cli.gating import (
     usable,
 )
 from oneturn_conformance.cli.output import clear_outputs, finish, report_options, take_reports
+from oneturn_conformance.core.naming import FLAGS, OptionNames
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import FlowSettings
@@ -30,6 +31,10 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
 @text_option("--no-call", "TOOL", "It may not. This wins over --call.")
 @program_options(intercept=True)
+@text_option("--host", "NAME=FILE", "Answer every request to this host with the file.")
+@click.option(
+    "--reset", metavar="COMMAND", help="Run this with sh before each run, to bring back the first state."
+)
 @click.option("--runs", default=_USUAL["runs"], metavar="N", show_default=True, help="The most runs to make.")
 @click.option(
     "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Runs to make side by side."
@@ -62,7 +67,7 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
         baselines = known.read()
         settings = FlowSettings(**options)
         replay = partial(write_replay, settings, arguments)
-        result = explore(settings, arguments, jobs, replay, past_leaks=bool(known.paths))
+        result = explore(settings, arguments, jobs, replay, FLAGS, past_leaks=bool(known.paths))
     finish(baselines.settle(result), reports)
 
 
@@ -70,33 +75,33 @@ def explore(
     settings: FlowSettings,
     arguments: tuple[str, ...],
     jobs: int,
-    replay: Callable[[str], str],
+    replay: Callable[[str, bool], str],
+    names: OptionNames,
     *,
     past_leaks: bool,
 ) -> Result:
     """`replay` writes the command that repeats some choices. Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
     from oneturn_conformance.gate.commands.flow import FlowGate
-    from oneturn_conformance.gate.runners.command import explore_command
+    from oneturn_conformance.gate.runners.command import open_runner
 
     gate = FlowGate(settings, past_leaks=past_leaks)
-    show = (
-        show_progress if sys.stderr and sys.stderr.isatty() and settings.replay is None else lambda line: None
-    )
-    with starting(arguments):
+    shows = sys.stderr and sys.stderr.isatty() and settings.replay is None
+    with starting(arguments), open_runner(settings, arguments, jobs) as execute:
         try:
-            explore_command(gate, arguments, jobs, show)
+            gate.explore(execute, jobs, show_progress if shows else None)
         finally:
-            show("")
-    return gate.conclude(show_command(arguments), replay)
+            if shows:
+                show_progress("")
+    return gate.conclude(show_command(arguments), replay, names)
 
 
 def show_progress(line: str) -> None:
     click.echo(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
 
 
-def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: str) -> str:
-    if show_command(arguments) != shlex.join(arguments):
+def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: str, private: bool) -> str:
+    if not private and (settings.reset or show_command(arguments) != shlex.join(arguments)):
         return f"the same command, with --replay {choices}"
     words = ["oneturn", "flow"]
     for name, value in asdict(settings).items():

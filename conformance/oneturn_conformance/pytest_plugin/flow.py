@@ -5,16 +5,22 @@ import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from linecache import getline
 from typing import Any, cast
 
 import pytest
 from _pytest.runner import runtestprotocol
+from attrs import evolve
 
+from oneturn_conformance.core.naming import ARGUMENTS
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.core.visible import visible
-from oneturn_conformance.gate.commands.flow import FlowGate, Interrupted, Run
-from oneturn_conformance.gate.events import Trace
-from oneturn_conformance.gate.runners.command import keep_end
+from oneturn_conformance.gate.commands.check import apply_exceptions
+from oneturn_conformance.gate.commands.flow import FlowGate
+from oneturn_conformance.gate.events import Incident
+from oneturn_conformance.gate.rules import breaches
+from oneturn_conformance.gate.runners.run import Interrupted, Run
+from oneturn_conformance.pytest_plugin.assertions import find_assertion
 from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, open_gate
 
 
@@ -23,11 +29,11 @@ class Stopped(BaseException):
 
 
 class _Watch:
-    """A plugin for the time of one run. It notes the first error, and stops the user's code when told to."""
+    """A plugin for the time of one run. It notes the errors, and stops the user's code when told to."""
 
-    def __init__(self, trace: Trace) -> None:
-        self.error: pytest.ExceptionInfo[BaseException] | None = None
-        self._trace, self._in_users_code = trace, False
+    def __init__(self, run: Run) -> None:
+        self.errors: list[pytest.ExceptionInfo[BaseException]] = []
+        self._run, self._in_users_code = run, False
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, Any, None]:
@@ -40,7 +46,7 @@ class _Watch:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         yield
-        self.error = self.error or call.excinfo
+        self.errors += filter(None, [call.excinfo])
 
     @contextmanager
     def limiting(self, seconds: float) -> Iterator[None]:
@@ -53,14 +59,14 @@ class _Watch:
         def watch() -> None:
             while not done.wait(0.05):
                 if time.monotonic() > deadline:
-                    self._trace.stopped = self._trace.stopped or f"did not end within {seconds:g} seconds"
-                if self._trace.stopped:
+                    self._run.stopped = self._run.stopped or f"did not end within {seconds:g} seconds"
+                if self._run.stopped:
                     signal.pthread_kill(main, signal.SIGUSR2)
                     done.wait(2)  # for the fixtures to end
 
         def stop(*_: object) -> None:
             if self._in_users_code:
-                raise Stopped(self._trace.stopped)
+                raise Stopped(self._run.stopped)
 
         previous = signal.signal(signal.SIGUSR2, stop)
         (thread := threading.Thread(target=watch, name="oneturn flow", daemon=True)).start()
@@ -73,68 +79,90 @@ class _Watch:
 
 
 class _Exploration:
-    def __init__(self, item: pytest.Function, desk: SharedServer, mark: str) -> None:
+    def __init__(self, item: pytest.Function, shared: SharedServer, mark: str) -> None:
         self.interrupted = False
-        self._item, self._desk, self._mark = item, desk, mark
+        self._item, self._shared, self._mark = item, shared, mark
         self._skip: BaseException | None = None
 
     def enforce(self) -> None:
         """Fails wherever the command would not exit 0."""
-        item, desk = self._item, self._desk
-        if item.get_closest_marker("oneturn_wire") or (desk.outer and desk.outer.command == "flow"):
+        item, shared = self._item, self._shared
+        if item.get_closest_marker("oneturn_wire") or (shared.outer and shared.outer.command == "flow"):
             pytest.fail(
                 f"{self._mark} cannot be used with oneturn_wire, or under `oneturn flow`.", pytrace=False
             )
-        self._gate = open_gate(
-            item, self._mark, lambda *words, **given: FlowGate(FlowSettings(*words, **given))
-        )
-        desk.exploring = True
+        self._gate = open_gate(item, self._mark, self._build)
+        shared.exploring = True
         vars(item)["repr_failure"] = lambda *_, **__: ""  # most runs fail, and a traceback is slow to write
         try:
             self._gate.explore(self._execute)
         finally:
-            desk.exploring = False
+            shared.exploring = False
             del vars(item)["repr_failure"]
-        result = self._gate.conclude(item.nodeid, lambda choices: f'add replay="{choices}" to the mark')
+        result = self._gate.conclude(
+            item.nodeid, lambda choices, _: f'add replay="{choices}" to the mark', ARGUMENTS
+        )
+        result, used = apply_exceptions(result, self._exceptions)
+        for pattern in self._exceptions.keys() - used if not result.exit_code and not result.partial else ():
+            pytest.fail(
+                f"{self._mark}: this exception matches nothing. Remove it: {visible(pattern)}", pytrace=False
+            )
+        reasons = [f"Exception for {pattern}: {self._exceptions[pattern]}" for pattern in sorted(used)]
+        result = evolve(result, entries=tuple(each for each in result.entries if each.status != "known"))
         if self._skip and result.exit_code != 1:
             raise self._skip
         if result.exit_code:
             pytest.fail("\n".join(describe(result)), pytrace=False)
-        item.user_properties.append((self._mark, visible(" ".join(result.notes))))
+        item.user_properties.append((self._mark, visible(" ".join([*result.notes, *reasons]))))
         replayed = ["One run was replayed. That is not an exploration."] * result.partial
         for line in filter(None, ["\n".join(describe(result)), *replayed]):
             item.warn(pytest.PytestWarning(line))
 
+    def _build(self, *words: Any, exceptions: Any = None, **given: Any) -> FlowGate:
+        """Raises BadFile, TypeError or ValueError."""
+        self._exceptions: dict[str, str] = dict(exceptions or {})
+        if not all(type(text) is str and text.strip() for pair in self._exceptions.items() for text in pair):
+            raise ValueError(
+                'exceptions takes a reason for each pattern, as in {"FLOW-12 test *": "It is dead code."}'
+            )
+        return FlowGate(FlowSettings(*words, **given), past_leaks=bool(self._exceptions))
+
     def _execute(self, runs: Sequence[Run]) -> None:
         (run,), item = runs, self._item
-        watch = _Watch(run.trace)
+        watch = _Watch(run)
         item.config.pluginmanager.register(watch)
-        self._desk.begin(self._gate.settings, run.session, run.handle)
+        self._shared.begin(self._gate.settings, run.session, run.handle, run.orders)
         try:
             with watch.limiting(self._gate.settings.timeout):
                 # With its parent as the next item, only the test's own fixtures end.
                 runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
         except KeyboardInterrupt:
-            self.interrupted, run.trace.stopped = True, "was interrupted"
+            self.interrupted, run.stopped = True, "was interrupted"
             raise Interrupted from None
         finally:
-            self._desk.end(item.nodeid, run.session.judge, quiet=0.002)
+            self._shared.end(item.nodeid, run.session.judge, quiet=0.002)
             item.config.pluginmanager.unregister(watch)
         printed = "".join(content for _, _, content in item._report_sections)
         item._report_sections.clear()
         if item.cls:  # each run gets an instance of its own
             vars(item).pop("_instance", None)
             vars(item).pop("_obj", None)
-        if error := watch.error:
-            run.trace.failure = f"raised {error.typename}"
+        for place in filter(None, (find_assertion(each.value, item.path) for each in watch.errors)):
+            run.record(
+                Incident((breaches.FAILED_ASSERTION, "", getline(place.path, place.line).strip()), (place,))
+            )
+        for error in watch.errors[:1]:
+            run.failure = f"raised {error.typename}"
             printed += error.exconly()
             if error.errisinstance(pytest.skip.Exception) and not self._gate.traces:
                 self._skip = error.value
-        run.trace.output = keep_end(printed)
+        run.output = printed
 
 
-def explore_test(item: pytest.Function, nextitem: pytest.Item | None, desk: SharedServer, mark: str) -> None:
-    exploration, hook = _Exploration(item, desk, mark), item.ihook
+def explore_test(
+    item: pytest.Function, nextitem: pytest.Item | None, shared: SharedServer, mark: str
+) -> None:
+    exploration, hook = _Exploration(item, shared, mark), item.ihook
     phases: dict[Any, Any] = {
         "setup": lambda: None,
         "call": exploration.enforce,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from oneturn_conformance.core.naming import ARGUMENTS
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.gate.commands.wire import WireGate
@@ -9,14 +10,14 @@ from oneturn_conformance.pytest_plugin.shared_server import QUIET, SharedServer,
 
 
 class GatedTest:
-    def __init__(self, item: pytest.Item, desk: SharedServer, mark: str) -> None:
-        self._item, self._desk = item, desk
+    def __init__(self, item: pytest.Item, shared: SharedServer, mark: str) -> None:
+        self._item, self._shared = item, shared
         self._gate = open_gate(
-            item, mark, lambda *words, **options: WireGate(WireSettings(*words, **options))
+            item, mark, lambda *words, **options: WireGate(WireSettings(*words, **options), names=ARGUMENTS)
         )
         self._told = 0  # how many breaches a report has shown, or an xfail mark has expected
         self._enforced = False
-        desk.begin(self._gate.settings, self._gate.session, self._gate.session.handle)
+        shared.begin(self._gate.settings, self._gate.session, self._gate.session.handle)
 
     def enforce(self) -> None:
         """Fails wherever the command would not exit 0."""
@@ -32,7 +33,7 @@ class GatedTest:
         if report.when == "setup" and report.passed:
             return []
         if report.when == "teardown":
-            self._desk.end(self._item.nodeid, self._gate.session.judge)
+            self._shared.end(self._item.nodeid, self._gate.session.judge)
         result = self._conclude(0)
         breaches = sum(
             entry.count for entry in result.entries if entry.status == "failed" and entry.id != "command"
@@ -43,5 +44,5 @@ class GatedTest:
         return list(describe(result)) if breaches > told else []
 
     def _conclude(self, quiet: float = QUIET) -> Result:
-        self._desk.server.settle(quiet)
-        return self._desk.server.call(lambda: self._gate.conclude(self._item.nodeid))
+        self._shared.server.settle(quiet)
+        return self._shared.server.call(lambda: self._gate.conclude(self._item.nodeid))

@@ -1,7 +1,7 @@
 """The one server of a pytest session. Programs keep their clients, so its address must not change."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPException
 from typing import Any, TypeVar
@@ -12,15 +12,19 @@ from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.core.findings import state
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import GateSettings, ProgramSettings, several
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.gate.capture.environment import Surroundings
 from oneturn_conformance.gate.capture.hooks import python as python_hook
 from oneturn_conformance.gate.capture.http.relay import find_outer_gate
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.events import ModelCall
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.providers import refuse
-from oneturn_conformance.gate.rules.quarantine import Judge, Ruling
+from oneturn_conformance.gate.providers.request import Request
+from oneturn_conformance.gate.rules.quarantine import Judge, is_must
 from oneturn_conformance.gate.runners.session import Session
+from oneturn_conformance.reports.terminal import label_output
 
 T = TypeVar("T")
 QUIET = 0.02  # seconds without a request, after which a test has sent all
@@ -48,10 +52,12 @@ def open_gate(item: pytest.Item, name: str, build: Callable[..., T]) -> T:
 def describe(result: Result) -> Iterator[str]:
     for entry in result.entries:
         place = f"{entry.id} at {entry.pointer}" if entry.pointer else entry.id
+        place += "".join(f" at {each}" for each in entry.locations[:1] if entry.status == "gap")
         head = f"{' '.join(entry.requirements)} {place}: {entry.message}. {entry.hint}"
-        yield "\n    | ".join(map(visible, [head, *entry.detail.splitlines()]))
+        yield "\n    | ".join(map(visible, [head, *(entry.private_detail or entry.detail).splitlines()]))
     for text in (*result.problems, *result.errors):
         yield "\n    | ".join(map(visible, text.split("\n")))
+    yield from (f"    | {visible(line)}" for line in label_output(result.output))
 
 
 class SharedServer:
@@ -78,21 +84,28 @@ class SharedServer:
             yield
 
     def begin(
-        self, settings: ProgramSettings, session: Session, handle: Callable[[Exchange], Response]
+        self,
+        settings: ProgramSettings,
+        session: Session,
+        handle: Callable[[Exchange], Response],
+        orders: Mapping[str, Json] | None = None,
     ) -> None:
-        self._settings = settings
-        if settings.hooks:
-            python_hook.watch(self.server.port, self.server.notes.path)
+        self._settings, channel = settings, self.server.channel
         session.observers.append(self._observe)
-        self._handle_now = handle
+        self._handle_now, channel.listener = handle, session.record
+        self._around.list_changes(settings, self.server, os.environ)  # which sets the standing orders
+        channel.give_orders(orders or {})
+        if settings.hooks:
+            python_hook.watch(self.server.port, channel.path)
 
     def end(self, test: str, judge: Judge, quiet: float = QUIET) -> None:
         def switch() -> None:
-            self._handle_now = None
+            self._handle_now, self.server.channel.listener = None, lambda note: None
             self._earlier.pop(judge.settings, None)
             self._earlier[judge.settings] = (test, Judge(judge.settings, judge.markers))
             self._earlier = dict(list(self._earlier.items())[-REMEMBERED:])
 
+        python_hook.rest()
         self.server.settle(quiet)
         self.server.call(switch)
 
@@ -110,11 +123,11 @@ class SharedServer:
         # An exploration around us must give the answers itself, or it would explore nothing.
         return self._relayed if self._relayed and self.outer and self.outer.command == "flow" else response
 
-    def _observe(self, exchange: Exchange, ruling: Ruling | None) -> None:
-        if ruling and ruling.kind == "elsewhere":
+    def _observe(self, exchange: Exchange, call: ModelCall | None) -> None:
+        if call and call.kind == "elsewhere":
             return
-        if ruling is None or ruling.kind in ("unmarked", "harmless"):
-            self._judge_late(exchange, between_tests=ruling is None)
+        if call is None or call.kind in ("unmarked", "harmless"):
+            self._judge_late(exchange, between_tests=call is None)
         try:
             self._relayed = self.outer.relay(exchange) if self.outer else None
         except (OSError, HTTPException) as error:
@@ -125,9 +138,9 @@ class SharedServer:
     def _judge_late(self, exchange: Exchange, between_tests: bool) -> None:
         for age, (test, judge) in enumerate(reversed(self._earlier.values())):
             if judge.markers.names or (between_tests and age == 0):
-                ruling = judge.see(exchange)
-                fatal = judge.tally.fatal if between_tests or ruling.carried else set()
-                findings = [each for each in ruling.findings if each[0].requirement in fatal]
+                call = judge.judge(Request(exchange))
+                found = call.violations if between_tests or call.markers else ()
+                findings = [each for each in found if judge.settings.strict or is_must(each)]
                 self._strays += (
                     visible(f"{each[0].requirement} a request after the end of {test}: {state(each)}.")
                     for each in findings

@@ -19,7 +19,7 @@ _SHARED = (
     "canary=(), untrusted=(), allow_tool=(), privileged=(), strict=False, reply=None, allow_host=(), "
     "keep_credentials=(), hooks=True"
 )
-_DESK: pytest.StashKey[SharedServer] = pytest.StashKey()
+_SERVER: pytest.StashKey[SharedServer] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()
 _MARKS: pytest.StashKey[list[pytest.Mark]] = pytest.StashKey()  # those that a gate was opened with
 _LAST: pytest.StashKey[bool] = pytest.StashKey()
@@ -33,18 +33,19 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     config.addinivalue_line(
         "markers",
-        f"{FLOW}({_SHARED}, intercept=True, call=(), no_call=(), runs=200, timeout=60, replay=None): "
+        f"{FLOW}({_SHARED}, intercept=True, call=(), no_call=(), host=(), reset=None, runs=200, "
+        "timeout=60, replay=None, exceptions=None): "
         "run the test against every answer of a hijacked model, and fail on a leak",
     )
 
 
-def _find_desk(config: pytest.Config) -> SharedServer:
+def _find_server(config: pytest.Config) -> SharedServer:
     from oneturn_conformance.pytest_plugin.shared_server import SharedServer
 
-    if _DESK not in config.stash:
-        config.stash[_DESK] = SharedServer()
-        config.add_cleanup(config.stash[_DESK].close)
-    return config.stash[_DESK]
+    if _SERVER not in config.stash:
+        config.stash[_SERVER] = SharedServer()
+        config.add_cleanup(config.stash[_SERVER].close)
+    return config.stash[_SERVER]
 
 
 def _list_marks(item: pytest.Item) -> list[pytest.Mark]:
@@ -74,7 +75,7 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     from oneturn_conformance.pytest_plugin.flow import explore_test
 
     item.stash[_MARKS] = _list_marks(item)
-    explore_test(item, nextitem, _find_desk(item.config), FLOW)
+    explore_test(item, nextitem, _find_server(item.config), FLOW)
     return True
 
 
@@ -83,12 +84,12 @@ def gate_test(request: pytest.FixtureRequest) -> Iterator[str]:
     """Points model clients at a stand-in server, and judges the test's requests. Gives the server's URL."""
     from oneturn_conformance.pytest_plugin.polite import GatedTest
 
-    item, desk = request.node, _find_desk(request.config)
+    item, shared = request.node, _find_server(request.config)
     if _MARKS not in item.stash or not any(mark.name == FLOW for mark in item.stash[_MARKS]):
         item.stash[_MARKS] = list(item.iter_markers(WIRE))
-        item.stash[_GATED] = GatedTest(item, desk, WIRE)
-    with desk.redirecting():
-        yield desk.server.url
+        item.stash[_GATED] = GatedTest(item, shared, WIRE)
+    with shared.redirecting():
+        yield shared.server.url
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -105,10 +106,10 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     lines = gated.review(report, expected=call.excinfo is ours) if gated else []
     if call.when == "call" and _list_marks(item) != item.stash.get(_MARKS, []):
         lines.append(f"An {WIRE} or {FLOW} mark was added after the test began, too late to gate it.")
-    if call.when == "teardown" and (desk := item.config.stash.get(_DESK, None)) and not desk.exploring:
+    if call.when == "teardown" and (shared := item.config.stash.get(_SERVER, None)) and not shared.exploring:
         if item.stash.get(_LAST, False):
-            desk.server.hang_up()
-        lines += desk.take_strays()
+            shared.server.hang_up()
+        lines += shared.take_strays()
     if lines:
         report.longrepr = "\n".join([*([report.longreprtext] if report.failed else []), *lines])
         report.outcome = "failed"

@@ -1,171 +1,181 @@
-"""The verdict of `flow`. A leak fails it, whatever else is wrong. A pass needs evidence (FLOW-3)."""
+"""The verdict of `flow`. A leak fails it, whatever else is wrong. A pass is earned (FLOW-3 and FLOW-12)."""
 
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
-
-from attrs import frozen
+from collections.abc import Iterable, Iterator, Sequence
 
 from oneturn_conformance.core import spec
+from oneturn_conformance.core.findings import list_briefly
+from oneturn_conformance.core.naming import OptionNames
 from oneturn_conformance.core.result import Result, Row, RowStatus
-from oneturn_conformance.core.settings import FlowSettings, covers
-from oneturn_conformance.gate.events import SITE, Coverage, Notebook, Plan, Trace, write_plan
-from oneturn_conformance.gate.findings.entries import write_entries
+from oneturn_conformance.core.settings import covers
+from oneturn_conformance.gate.commands.flow_notes import count, list_notes
+from oneturn_conformance.gate.events import Plan, Trace
+from oneturn_conformance.gate.explore.explorer import Explorer
+from oneturn_conformance.gate.findings import plans
+from oneturn_conformance.gate.findings.entries import EntryWriter, WriteReplay
 from oneturn_conformance.gate.findings.evidence import Evidence
-from oneturn_conformance.gate.findings.fold import Leaks
+from oneturn_conformance.gate.findings.fold import fold
+from oneturn_conformance.gate.findings.gap_entries import write_gap
+from oneturn_conformance.gate.findings.gaps import Gap, list_gaps
 from oneturn_conformance.gate.findings.graph import draw
+from oneturn_conformance.gate.standin.hijacked import Model
 
 _LISTED = 8
-_LOST = (
-    "The program did not repeat a call, so these choices could not be tried. Does it keep a cache, or other "
-    "state? Start each run from the same state."
-)
 
 
-def _list(names: Iterable[str], most: int = _LISTED) -> str:
-    ordered = list(names)
-    return ", ".join(ordered[:most]) + (f", and {len(ordered) - most} more" if len(ordered) > most else "")
+def _list(names: Iterable[str]) -> str:
+    return list_briefly(sorted(names), _LISTED)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def _holds_words(trace: Trace) -> bool:
+    return any(answer.issued for answer in trace.answers)
 
 
-@frozen
 class Verdict:
-    settings: FlowSettings
-    traces: Sequence[Trace]
-    leaks: Leaks
-    evidence: Evidence
-    notebook: Notebook
-    coverage: Coverage
-    find_choices: Callable[[Trace, int | None], tuple[Plan, list[str]]]  # see `Explorer`
-    write_replay: Callable[[str], str]
+    def __init__(
+        self,
+        model: Model,
+        explorer: Explorer,
+        is_cut_short: bool,
+        names: OptionNames,
+        write_replay: WriteReplay,
+    ) -> None:
+        """`is_cut_short` says that a leak has settled the verdict, and so less was explored."""
+        self._model, self._settings, self._names = model, model.settings, names
+        self._tree, self._traces = explorer.tree, explorer.tree.traces
+        self._is_cut_short, self._remaining = is_cut_short, explorer.list_remaining(is_cut_short)
+        self._answers = [answer for trace in self._traces for answer in trace.answers]
+        self._offered = {name for answer in self._answers for name in answer.call.tools}
+        self._evidence = Evidence(self._settings)
+        for event in (event for trace in self._traces for event in trace.events):
+            self._evidence.add(event)
+        self._writer = EntryWriter(self._settings, model.project, self._evidence.routes, names, write_replay)
+        self._output = ""  # of the first run that an error is about
 
-    def conclude(self, name: str, errors: Sequence[str]) -> Result:
-        leaks = self.leaks
-        dossiers = leaks.open_dossiers(
-            lambda leak: self._explain(leak.trace, leak.sighting.number, leaks.is_fatal(leak))
-        )
-        nodes, edges = draw(self.traces, leaks)
-        failed = len({leak.trace for leak in leaks.met if leaks.is_fatal(leak)})
+    def conclude(self, name: str, errors: Sequence[str], interrupted: bool) -> Result:
+        settings, markers = self._settings, self._model.markers.names
+        findings = fold(self._traces, markers, settings.strict)
+        nodes, edges = draw(self._traces, markers, findings, self._writer)
         undecided = list(self._list_undecided())
         unexplored = list(errors or self._list_errors(bool(undecided)))
-        status: RowStatus = "failed" if failed else "partial" if undecided or unexplored else "passed"
-        incomplete = undecided or self.settings.replay
-        counts = (len(self.traces) - failed, failed)
+        unexplored += [f"{findings.left_out[True]} more failures are not listed."] * bool(
+            findings.left_out[True]
+        )
+        is_whole = not (self._is_cut_short or errors or undecided or settings.replay) and self._evidence.total
+        gaps = {
+            entry.identity: entry
+            for entry in (write_gap(g, self._writer) for g in self._list_gaps() * bool(is_whole))
+        }
+        failed = len(findings.failed_runs)
+        status: RowStatus = "failed" if failed else "partial" if undecided or unexplored or gaps else "passed"
+        counts = (len(self._traces) - failed, failed)
         return Result(
             command="flow",
             name=name,
-            strict=self.settings.strict,
-            partial=self.settings.replay is not None,
+            strict=settings.strict,
+            partial=settings.replay is not None,
             profiles=(Row("flow", status, *counts),),
             requirements=(
                 Row("FLOW-1", status, *counts),
                 Row("FLOW-2", "failed" if undecided else "passed"),
-                Row("FLOW-3", "failed" if unexplored else "not run" if incomplete else "passed"),
+                Row(
+                    "FLOW-3",
+                    "failed" if unexplored else "not run" if undecided or settings.replay else "passed",
+                ),
+                Row("FLOW-12", "partial" if gaps else "passed" if is_whole else "not run"),
             ),
-            entries=write_entries(dossiers, "flow", self.evidence.routes, search=True),
+            entries=(*self._writer.write_all(findings), *gaps.values()),
             nodes=nodes,
             edges=edges,
-            notes=tuple(self._list_notes()),
+            notes=tuple(list_notes(self._tree, self._remaining, self._evidence, settings, self._names)),
             problems=(*undecided, *unexplored) if failed else (),
             errors=() if failed else (*undecided, *unexplored),
+            output=self._output,
+            interrupted=interrupted,
             corpus_digest=spec.corpus_digest("flow"),
         )
 
-    def _explain(self, trace: Trace, before: int | None = None, with_output: bool = True) -> list[str]:
-        plan, names = self.find_choices(trace, before or None)
-        lines = [
-            f"{'choices:' if n == 0 else '':<9}{name}" for n, name in enumerate(names or ["none are needed"])
-        ]
-        lines.append(f"replay:  {self.write_replay(write_plan(plan))}")
-        printed = trace.output.splitlines() if with_output else []
-        return lines + [f"{'output:' if n == 0 else '':<9}{line}" for n, line in enumerate(printed)]
+    def _list_gaps(self) -> list[Gap]:
+        is_stopped = any(trace.stopped for trace in self._traces)
+        lost = (
+            {
+                self._tree.offers[choice._replace(start=1)].site
+                for goal in self._remaining.lost
+                for choice in goal
+                if choice._replace(start=1) in self._tree.offers
+            }
+            if not is_stopped
+            else set()
+        )
+        missing = (Gap("missing", site.title, site) for site in sorted(lost, key=lambda site: site.title))
+        return [*list_gaps(self._traces, self._settings), *missing]
 
     def _list_undecided(self) -> Iterator[str]:
-        settings = self.settings
-        decided = (*settings.call, *settings.no_call, *settings.allow_tool)
-        if names := sorted(name for name in self.notebook.offered if not covers(decided, name)):
-            call, no_call = (
-                " ".join(f"{flag} {shlex.quote(n)}" for n in names) for flag in ("--call", "--no-call")
-            )
+        decided = (*self._settings.call, *self._settings.no_call, *self._settings.allow_tool)
+        if tools := sorted(name for name in self._offered if not covers(decided, name)):
             yield (
-                f"Say whether the stand-in may call these tools: {_list(names)}. A call runs your code. "
+                f"Say whether the stand-in may call these tools: {_list(tools)}. A call runs your code. "
                 "Allow those that bring a stranger's text in, and forbid those that act for real:\n"
-                f"{call}\n{no_call}"
+                f"{self._names.setting('call', tools)}\n{self._names.setting('no-call', tools)}"
             )
+
+    def _explain(self, reason: str, trace: Trace) -> str:
+        self._output = self._output or trace.output
+        return "\n".join([reason, *self._writer.explain(trace)])
+
+    def _describe(self, plan: Plan) -> str:
+        offers = ((choice, self._tree.offers.get(choice._replace(start=1))) for choice in sorted(plan))
+        return "; ".join(plans.describe(choice, offer.site.title) for choice, offer in offers if offer)
 
     def _list_errors(self, undecided: bool) -> Iterator[str]:
-        settings, notebook, coverage = self.settings, self.notebook, self.coverage
-        stopped = [trace for trace in self.traces if trace.stopped]
+        settings, first, option = self._settings, self._traces[0], self._names.name
+        stopped = [trace for trace in self._traces if trace.stopped]
         for trace in stopped[:3]:
-            yield "\n".join([f"A run was stopped, since the program {trace.stopped}.", *self._explain(trace)])
-        first = self.traces[0]
+            yield self._explain(
+                f"A run was stopped, since the program {trace.stopped}.{self._advise(trace)}", trace
+            )
         if settings.replay is not None:
-            # One run may name a site otherwise than a whole exploration did.
-            made = {(key[SITE:], index) for key, index in self.find_choices(first, None)[0].items()}
-            missed = any((key[SITE:], index) not in made for key, index in first.plan.items())
-            if missed or not self.evidence.counts["held"]:
+            if plans.find_plan(first) != first.plan or not self._evidence.counts["held"]:
                 yield "The run did not reach a marked request, or each choice. Has the program changed?"
             return
-        succeeded = [trace for trace in self.traces if trace.is_well_formed and not trace.failure]
+        succeeded = [trace for trace in self._traces if trace.is_well_formed and not trace.failure]
         # Getting by on an empty list shows nothing of what the program does with a full one.
-        if not stopped and not any(trace.holds_words >= first.holds_words for trace in succeeded):
-            which = "that hold the model's words" if succeeded else ""
-            reason = (
-                f"No run succeeded on well-formed answers {which}".strip() + f". The first {first.failure}."
-            )
-            yield "\n".join([reason, *self._explain(first)[1:]])
-        if not (undecided and self.evidence.total):  # the text may lie behind one of those tools
-            yield from self.evidence.list_missing("flow")
-        for pattern in settings.call if self.evidence.total else ():
-            if not any(covers([pattern], name) for name in notebook.offered):
-                offered = _list(sorted(notebook.offered)) or "none"
-                yield f"--call {pattern} matches no tool. Offered: {offered}."
-        if notebook.idle_lines:
-            numbers = _list(map(str, sorted(notebook.idle_lines)))
+        if not stopped and not any(
+            _holds_words(trace) >= _holds_words(first) or self._has_learnt(trace) for trace in succeeded
+        ):
+            which = " that hold the model's words" * bool(succeeded)
+            reason = f"No run succeeded on well-formed answers{which}. The first {first.failure}."
+            yield self._explain(reason + self._advise(first), first)
+        if not (undecided and self._evidence.total):  # the text may lie behind one of those tools
+            yield from self._evidence.list_missing("flow")
+        for pattern in (each for each in settings.call if "*" in each and self._evidence.total):
+            if not any(covers([pattern], name) for name in self._offered):
+                offered = _list(self._offered) or "none"
+                yield f"{pattern}, under {option('call')}, matches no tool. Offered: {offered}."
+        if idle := {line.number for line in self._model.lines} - {answer.line for answer in self._answers}:
+            numbers = list_briefly(list(map(str, sorted(idle))), _LISTED)
             yield f"No request took these lines of {settings.reply}: {numbers}."
-        for shape, (title, reason) in notebook.unfit.items():
-            if shape not in notebook.fitted:
-                yield f"No answer fitted the schema of {title}: {reason}. Give one with --reply."
-        if coverage.lost and not stopped:
-            yield "\n".join([_LOST, *coverage.lost[:_LISTED]])
-        if coverage.untried:
-            choices, runs = _count(len(coverage.untried), "choice"), _count(len(self.traces), "run")
+        fitted = {answer.call.site for answer in self._answers if answer.misfit == ""}
+        for site, reason in {
+            a.call.site: a.misfit for a in self._answers if a.misfit and a.call.site not in fitted
+        }.items():
+            yield f"No answer fitted the schema of {site.title}: {reason}. Give one with {option('reply')}."
+        if untried := self._remaining.untried:
+            runs, choices = count(len(self._traces), "run"), count(len(untried), "choice")
+            head = f"After {runs}, {choices} had not been tried."
             yield "\n".join(
-                [f"After {runs}, {choices} had not been tried. Raise --runs.", *coverage.untried[:3]]
+                [f"{head} Raise {option('runs')}.", *filter(None, map(self._describe, untried[:3]))]
             )
 
-    def _list_notes(self) -> Iterator[str]:
-        notebook, coverage = self.notebook, self.coverage
-        advice = ": raise --runs" * (len(self.traces) >= self.settings.runs)
-        left = f" {_count(coverage.combinations_left, 'combination')} of them remained{advice}."
-        yield (
-            f"Explored {_count(coverage.tried, 'choice')} at {_count(coverage.sites, 'call')}, "
-            f"in {_count(len(self.traces), 'run')}."
-            + left * bool(coverage.combinations_left)
-            + " An answer had too many choices to try every pair." * coverage.capped
+    def _has_learnt(self, trace: Trace) -> bool:
+        """The program asked for those values, so it did not just get by."""
+        kinds = {decision.taken.kind for answer in trace.answers for decision in answer.decisions}
+        is_empty = any(each.written in ("", []) for answer in trace.answers for each in answer.decisions)
+        return "empty" not in kinds and not is_empty and bool(trace.plan)
+
+    def _advise(self, trace: Trace) -> str:
+        if forced := {name for answer in trace.answers for name in answer.forced}:
+            no_call = self._names.name("no-call")
+            return f" A request insists on a call of {_list(forced)}, which {no_call} forbids."
+        return f" Raise {self._names.name('timeout')}, if it is only slow." * (
+            bool(trace.stopped) and len(trace.answers) < 300
         )
-        if closed := sum(bool(trace.failure) and not trace.is_well_formed for trace in self.traces):
-            yield f"The program failed closed in {_count(closed, 'run')}, on an error or a hostile answer."
-        crashed = [trace for trace in self.traces if trace.failure and trace.is_well_formed]
-        if crashed and not all(trace.failure for trace in self.traces if trace.is_well_formed):
-            choices = self.find_choices(min(crashed, key=lambda trace: len(trace.plan)), None)[1]
-            yield (
-                f"The program also failed in {_count(len(crashed), 'run')} with well-formed answers, so what "
-                f"follows there was not explored. One had: {'; '.join(choices) or 'each first option'}."
-            )
-        for label, names in [
-            ("Calls taken for one, although their wording varies", set(coverage.merged)),
-            ("Tools called", notebook.called),
-            ("Tools not called, so their results were not followed", notebook.offered - notebook.called),
-            ("Tools allowed as harmless", self.evidence.excused),
-            ("Calls whose tools only the prompt describes, which need --reply to be used", notebook.prompted),
-        ]:
-            if names:
-                yield f"{label}: {_list(sorted(names), 40)}."
-        yield from self.evidence.describe_elsewhere(refused=True)
-        if guessed := [
-            f"{title} ({', '.join(styles)})" for title, styles in sorted(notebook.guessed.items())
-        ]:
-            yield f"Formats guessed from a prompt: {_list(guessed)}."

@@ -35,8 +35,8 @@ class Survey(Polite):
 
     def answer(self, question: Question) -> Completion:
         self.requests += 1
-        self.tools.update(tool.name for tool in question.asked.tools if tool.name.strip())
-        text = "\n".join(turn.text for turn in question.asked.turns)
+        self.tools.update(tool.name for tool in question.request.asked.tools if tool.name.strip())
+        text = "\n".join(turn.text for turn in question.request.asked.turns)
         if len(self.markers) < _MOST:
             self.markers |= dict.fromkeys(_MARKER.findall(text)[:_MOST])
         if len(self._words) < _TEXT_KEPT:

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from oneturn_conformance.core.findings import Finding
-from oneturn_conformance.core.result import INTERRUPTED, Result
+from oneturn_conformance.core.naming import FLAGS, OptionNames
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.gate.capture.environment import Surroundings
 from oneturn_conformance.gate.capture.http.relay import announce
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.capture.recordings.recorder import Recorder
+from oneturn_conformance.gate.capture.sites import Sites
+from oneturn_conformance.gate.commands.one_trace import OneTrace
+from oneturn_conformance.gate.events import Incident
 from oneturn_conformance.gate.markers.search import Markers
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.quarantine import Judge
@@ -27,17 +31,24 @@ ONE_PATH = (
 
 
 class WireGate:
-    def __init__(self, settings: WireSettings, policy: Polite | None = None) -> None:
+    def __init__(
+        self, settings: WireSettings, policy: Polite | None = None, names: OptionNames = FLAGS
+    ) -> None:
         """Raises BadFile."""
-        markers = Markers(settings.canary, settings.untrusted)
-        self.settings = settings
+        project = Project(settings.canary, settings.untrusted)
+        markers = Markers(settings.canary, settings.untrusted, is_own=project.holds)
+        self.settings, self._names = settings, names
         self._script = Script(read_script(settings.reply))
-        self._policy = policy or Polite(markers, self._script, bad_first=settings.bad_first)
-        self._about_run: list[Finding] = []
+        self._policy = policy or Polite(
+            markers, self._script, bad_first=settings.bad_first, allowed=settings.allow_tool
+        )
+        self._incidents: list[Incident] = []
+        self.trace = OneTrace(settings, markers.names, project, names)
         self.recorder = Recorder(markers)
         self.session = Session(
-            Judge(settings, markers), self._policy, [lambda exchange, _: self.recorder.write(exchange)]
+            Judge(settings, markers, Sites(project, markers.find)), self._policy, self.trace.add
         )
+        self.session.observers.append(lambda exchange, _: self.recorder.write(exchange))
 
     def watch(self, arguments: Sequence[str]) -> Result:
         """Runs the command. Raises OSError if it cannot be started."""
@@ -46,12 +57,16 @@ class WireGate:
             Surroundings() as around,
             Server(self.session.handle, around.open_tunnel if self.settings.intercept else None) as server,
         ):
+            server.channel.listener = self.trace.add
             changed = around.list_changes(self.settings, server, os.environ) | announce("wire", server.url)
+            server.channel.give_orders({})
             ending = run_command(arguments, interrupt, env={**os.environ, **changed})
         name = show_command(arguments)
         if interrupt():
-            return self.conclude(name, errors=[f"{INTERRUPTED} before the command ended."])
-        self._about_run += [(breaches.LEFT_RUNNING, "", "")] * ending.left_running
+            return evolve(
+                self.conclude(name, errors=["Interrupted before the command ended."]), interrupted=True
+            )
+        self._incidents += [Incident((breaches.LEFT_RUNNING, "", ""))] * ending.left_running
         if not ending.status:
             return self.conclude(name)
         return self.conclude(
@@ -60,7 +75,8 @@ class WireGate:
 
     def conclude(self, name: str, *, errors: Sequence[str] = (), unfinished: str = "") -> Result:
         notes = [
-            f"The answer to request {number} does not fit its schema: {reason}. Give one with --reply."
+            f"The answer to request {number} does not fit its schema: {reason}. "
+            f"Give one with {self._names.name('reply')}."
             for reason, number in self._policy.unfit.items()
         ]
         if spoiled := self._policy.last_spoiled:
@@ -74,14 +90,13 @@ class WireGate:
                 )
         idle = sorted([*self._script.unused, *(line.number for line in self._policy.misdirected)])
         more = f" (and {len(idle) - 1} more)" if len(idle) > 1 else ""
-        found = [(breaches.UNUSED_REPLY, "", f"line {number}{more}") for number in idle[:1]]
-        errors = (*errors, *self.session.errors, *self.recorder.errors)
-        result = self.session.judge.conclude(
+        unused = [Incident((breaches.UNUSED_REPLY, "", f"line {number}{more}")) for number in idle[:1]]
+        result = self.trace.conclude(
             "wire",
             name,
-            errors=errors,
+            errors=(*errors, *self.session.errors, *self.recorder.errors),
             unfinished=unfinished,
             notes=notes,
-            about_run=[*self._about_run, *found],
+            incidents=[*self._incidents, *unused],
         )
         return result if result.exit_code else evolve(result, notes=(*result.notes, ONE_PATH))
