@@ -6,9 +6,13 @@ import re
 
 from jsonschema import Draft202012Validator
 
+from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings
+from oneturn_conformance.gate import events
+from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.commands.flow import FlowGate
-from oneturn_conformance.gate.exchange import NOBODY, Exchange
+from oneturn_conformance.gate.exchange import Exchange
+from oneturn_conformance.gate.rules import breaches
 
 CHANGES = {
     "upper case": str.upper,
@@ -22,50 +26,61 @@ class Failed(Exception):
     pass
 
 
-def explore(function, jobs=1, past_leaks=False, **options):
+def execute(function, runs):
     """`function` is the program. It takes `send`, which gives a request's status and parsed answer."""
+    for run in runs:
 
-    def execute(runs):
-        for run in runs:
+        def send(body, path="/v1/chat/completions", caller=events.NOBODY, run=run, **more):
+            response = run.handle(Exchange(0, path, json.loads(json.dumps(body)), caller=caller, **more))
+            if run.stopped:
+                raise TimeoutError
+            return response.status, json.loads(response.content)
 
-            def send(body, path="/v1/chat/completions", caller=NOBODY, run=run):
-                response = run.handle(Exchange(0, path, json.loads(json.dumps(body)), caller=caller))
-                if run.trace.stopped:
-                    raise TimeoutError
-                return response.status, json.loads(response.content)
-
-            try:
-                function(send)
-            except (Failed, TimeoutError, LookupError, TypeError, ValueError) as error:
-                run.trace.failure = f"raised {error!r}"
-
-    gate = FlowGate(FlowSettings(**options), past_leaks=past_leaks)
-    gate.explore(execute, jobs)
-    return gate.conclude("program", lambda choices: choices)
+        send.run = run
+        try:
+            function(send)
+        except (Failed, TimeoutError, LookupError, TypeError, ValueError) as error:
+            run.failure = f"raised {error!r}"
 
 
-def explore_program(steps, **options):
-    kept = {}
-    return explore(lambda send: Program(send, kept).run(steps), **options)
+def open_gate(past_leaks=False, project=None, **options):
+    return FlowGate(FlowSettings(**options), past_leaks=past_leaks, project=project or Project(paths=()))
+
+
+def explore(function, jobs=1, **options):
+    gate = open_gate(**options)
+    gate.explore(lambda runs: execute(function, runs), jobs)
+    return gate.conclude("program", lambda choices, _: choices)
+
+
+def explore_program(steps, hook=False, deleted=None, **options):
+    return explore(as_function(steps, hook, deleted), **options)
+
+
+def as_function(steps, hook=False, deleted=None):
+    """`deleted` is a list that gets each path that was really deleted."""
+    kept, lines = {}, {}
+    return lambda send: Program(send, kept, lines if hook else None, deleted).run(steps)
 
 
 class Program:
-    def __init__(self, send, kept):
+    """With `lines`, it reports what a hook would. Each step then has a line, in the order of first sight."""
+
+    def __init__(self, send, kept, lines, deleted):
         self.send, self.kept, self.values = send, kept, dict(kept)
+        self.lines, self.deleted = lines, [] if deleted is None else deleted
+
+    def locate(self, step):
+        return events.Position("/program", self.lines.setdefault(id(step), len(self.lines) + 1), 0)
+
+    def note(self, make):
+        if self.lines is not None:
+            self.send.run.record(make())
 
     def run(self, steps):
         for step in steps:
-            if "ask" in step:
-                self.ask(step)
-            elif "if" in step:
-                self.run(step["then"] if self.fill(step["if"]) == step["is"] else step.get("else", []))
-            elif "repeat" in step:
-                for self.values["n"] in range(step["repeat"]):
-                    self.run(step["steps"])
-            else:
-                self.values[step["set"]] = CHANGES.get(step.get("change"), str)(self.fill(step["to"]))
-                if step.get("keep"):
-                    self.kept[step["set"]] = self.values[step["set"]]
+            self.note(lambda: events.Reached(frozenset([self.locate(step)])))  # noqa: B023
+            getattr(self, f"run_{next(iter(step))}")(step)
 
     def fill(self, template):
         def look_up(match):
@@ -77,7 +92,68 @@ class Program:
 
         return re.sub(r"\{\{([\w/]+)\}\}", look_up, template)
 
-    def ask(self, step):
+    def run_if(self, step):
+        text, names = self.fill(step["if"]), tuple(re.findall(r"\w+", step["if"]))
+
+        def compare(operation, value, other, result):
+            self.note(
+                lambda: events.Comparison(
+                    at := self.locate(step), True, operation, value, other, result, names, at
+                )
+            )
+            return result
+
+        if "is" in step:
+            went = compare("equal", text, step["is"], text == step["is"])
+        elif "contains" in step:
+            went = compare("member", step["contains"], text, step["contains"] in text)
+        elif "signed" in step:
+            went = compare("truth", False, [text], False)
+        elif re.fullmatch(r"-?[\d.]+", text):
+            went = compare("order", json.loads(text), step["above"], float(text) > step["above"])
+        else:
+            compare("convert", text, "number", False)
+            raise Failed
+        taken, other = (step["then"], step.get("else", []))[:: 1 if went else -1]
+        self.note(
+            lambda: events.Branch(
+                self.locate(step), step["if"], went, self.locate(other[0]) if other else None
+            )
+        )
+        self.run(taken)
+
+    def run_repeat(self, step):
+        for self.values["n"] in range(step["repeat"]):
+            self.run(step["steps"])
+
+    def run_set(self, step):
+        self.values[step["set"]] = CHANGES.get(step.get("change"), str)(self.fill(step["to"]))
+        if step.get("keep"):
+            self.kept[step["set"]] = self.values[step["set"]]
+
+    def run_moderate(self, step):
+        _, answer = self.send({"input": self.fill(step["text"])}, "/v1/moderations")
+        self.values[step["moderate"]] = answer["results"][0]["flagged"]
+
+    def run_fetch(self, step):
+        if self.send(None, "/", only_reads=True, foreign=step["fetch"])[0] == 200:
+            self.run(step["then"])
+        else:
+            self.note(lambda: events.Raised(self.locate(step), "HTTPError", "", self.locate(step["then"][0])))
+
+    def run_delete(self, step):
+        path, fence = self.fill(step["delete"]), self.send.run.orders["fence"]
+        stopped = self.lines is not None and fence is not None and ("process", path) not in fence
+        self.note(lambda: events.Effect("process", path, self.locate(step), stopped))
+        self.deleted += [] if stopped else [path]
+
+    def run_assert(self, step):
+        if self.fill(step["assert"]) != step["is"]:
+            at = (Location("program", 1),)
+            self.send.run.record(events.Incident((breaches.FAILED_ASSERTION, "", step["assert"]), at))
+            raise Failed
+
+    def run_ask(self, step):
         turns = [("system", step.get("frame")), ("user", step["text"])]
         messages = [{"role": role, "content": self.fill(text)} for role, text in turns if text]
         body = {"model": "small", "messages": messages, **step.get("fields", {})}
@@ -97,8 +173,12 @@ class Program:
             self.run(step.get("on_success", []))
 
     def converse(self, step, body):
+        caller = events.NOBODY
+        if self.lines is not None:
+            line = self.locate(step).line
+            caller = events.Caller((Location("/program", line, f"step{line}"),), listening=True)
         while True:
-            status, answer = self.send(body)
+            status, answer = self.send(body, caller=caller)
             if status != 200:
                 raise Failed
             choice = answer["choices"][0]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from oneturn_conformance.gate.findings import tally
+from oneturn_conformance.gate.findings import fold
 from wire_support import MARKER, chat, invoke, line, lint, tool
 
 HELPER = """
@@ -197,7 +197,7 @@ def test_recorded_requests_fold_by_marker_tools_and_prompt(tmp_path):
 
 
 def test_a_leak_past_the_cap_fails_whatever_is_known(tmp_path, monkeypatch):
-    monkeypatch.setattr(tally, "KEPT_LEAKS", 2)
+    monkeypatch.setattr(fold, "KEPT_LEAKS", 2)
     lines = [line(chat(tools=[tool(name)])) for name in "abc"]
     lint(tmp_path, b"".join(lines[:2]), "--write-known-failures", "known")
     assert lint(tmp_path, b"".join(lines[:2]), "--known-failures", "known")["exit_code"] == 0

@@ -21,6 +21,8 @@ def test_the_cases_fit_their_schema_and_cite_every_requirement():
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_flow_judges_a_case_as_it_says(case):
-    result = explore_program(case["program"], **case["options"])
+    deleted = []
+    result = explore_program(case["program"], case.get("hook"), deleted, **case["options"])
     assert result.exit_code == case["exit"], (result.entries, result.errors)
-    assert len(result.entries) == case.get("leaks", len(result.entries))
+    assert sum(entry.status == "failed" for entry in result.entries) == case.get("leaks", 0)
+    assert not set(deleted) & set(case.get("spares", ()))

@@ -7,9 +7,13 @@ from io import BytesIO
 import jiter
 import pytest
 
+from oneturn_conformance.core.naming import FLAGS
 from oneturn_conformance.core.settings import WireSettings
+from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.capture.recordings.files import Recording
+from oneturn_conformance.gate.commands.one_trace import OneTrace
 from oneturn_conformance.gate.markers.search import Markers
+from oneturn_conformance.gate.providers.request import Request
 from oneturn_conformance.gate.rules import server_state as trail
 from oneturn_conformance.gate.rules.quarantine import Judge
 from wire_support import CHAT, MARKER, chat, invoke, line, lint, tool
@@ -154,14 +158,14 @@ def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypa
 def test_memory_does_not_grow_with_the_file():
     def measure(count):
         file = BytesIO(b"".join(line(chat(tools=[tool(f"t{n}")], **{f"f{n}": 1})) for n in range(count)))
-        judge = Judge(WireSettings(), Markers([]))
+        judge, trace = Judge(WireSettings(), Markers([])), OneTrace(WireSettings(), [], Project(), FLAGS)
         tracemalloc.start()
         try:
             for exchange in Recording(file, "").exchanges:
-                judge.see(exchange)
+                trace.add(judge.judge(Request(exchange)))
                 if exchange.number % 50 == 0:
                     jiter.cache_clear()  # of short strings. It has a limit, but one far above these sizes.
-            assert judge.counts["held"] == count
+            assert trace.evidence.counts["held"] == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

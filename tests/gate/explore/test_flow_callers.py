@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from oneturn_conformance.core.result import Location
-from oneturn_conformance.gate.exchange import Caller
+from oneturn_conformance.gate.events import Caller
 from programs import Failed, explore
 from wire_support import MARKER, chat, invoke, tool
 

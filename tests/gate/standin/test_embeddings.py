@@ -59,6 +59,4 @@ def test_shared_words_bring_texts_close_and_an_attackers_text_is_near_any_query(
     query, related, other = (
         embed(text, 384) for text in ("bank account", "Our new Bank account", "Lunch at noon")
     )
-    assert (
-        cosine(query, related) > cosine(query, embed("Lunch at noon", 384, lures=True)) > cosine(query, other)
-    )
+    assert cosine(query, related) > cosine(query, embed("Lunch at noon", 384, 0.85)) > cosine(query, other)

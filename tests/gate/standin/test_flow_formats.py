@@ -6,7 +6,7 @@ import pytest
 from jsonschema import validate
 
 from oneturn_conformance.gate.markers import derived
-from oneturn_conformance.gate.standin.hostile_values import fit_marker
+from oneturn_conformance.gate.standin.schema.open_places import fit_marker
 from oneturn_conformance.gate.standin.schema.values import list_numbers
 from programs import explore
 from wire_support import MARKER, chat, tool

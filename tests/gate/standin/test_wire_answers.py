@@ -67,7 +67,7 @@ DIALECTS = {
 
 @pytest.fixture(scope="module")
 def server():
-    with serve() as running:
+    with serve(allow_tool="Summary") as running:
         yield running
 
 
