@@ -33,6 +33,13 @@ def test_a_record_keeps_no_librarys_credentials(tmp_path):
     assert (recorded["messages"], recorded["api_base"]) == (body["messages"], "https://example.com/v1")
 
 
+def test_a_record_keeps_no_key_that_stood_in_a_prompt(tmp_path, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", SECRET)
+    wire(tmp_path, "--record", tmp_path / "record", run=program(chat(f"Use {SECRET} or ghp_{'a' * 30} now")))
+    recorded = json.loads((tmp_path / "record").read_text())["body"]
+    assert recorded == chat("Use [redacted] or [redacted] now")
+
+
 @pytest.mark.parametrize(
     "command", [["wire"], ["flow", "--canary", MARKER], ["run"]], ids=lambda words: words[0]
 )

@@ -98,6 +98,7 @@ def starting(arguments: tuple[str, ...]) -> Iterator[None]:
     if os.name != "posix":
         raise Unusable("this command needs POSIX processes: use the pytest fixture, or WSL")
     try:
-        yield
+        with usable():
+            yield
     except OSError as error:
         raise Unusable(f"cannot run {show_command(arguments[:1])}: {error.strerror}") from None

@@ -11,6 +11,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 HIDDEN = "[redacted]"
+SHORTEST_KEY = 8  # a shorter value would be found in any text
 
 _SECRET = (
     r"authorization|api[-_]?key(?:string)?|(?:access|secret|private|subscription|account|master|admin|license"
@@ -51,11 +52,16 @@ def strip_urls(text: str) -> str:
     return _URL.sub(r"\1\2", text)
 
 
-def redact_text(text: str) -> str:
+def hide_keys(text: str) -> str:
+    """Only what is surely a credential: a provider's key by its shape, or the value of a secret variable."""
     for name, value in os.environ.items():
-        if len(value) >= 8 and is_secret_name(name) and not name.endswith("PWD"):
+        if len(value) >= SHORTEST_KEY and value in text and is_secret_name(name) and not name.endswith("PWD"):
             text = text.replace(value, HIDDEN)
-    return _KEY.sub(HIDDEN, _NAMED.sub(rf"\1{HIDDEN}", strip_urls(text)))
+    return _KEY.sub(HIDDEN, text)
+
+
+def redact_text(text: str) -> str:
+    return _NAMED.sub(rf"\1{HIDDEN}", strip_urls(hide_keys(text)))
 
 
 def keep_plain_words(text: str) -> str:

@@ -85,3 +85,21 @@ def test_the_gate_issues_tokens_for_the_dummies(look):
 def test_the_user_can_keep_the_credentials_of_one_cloud(look, cloud):
     seen = look("wire", "--keep-credentials", cloud)
     assert {name for name, value in seen.items() if REAL in value} == set(VARIABLES[cloud])
+
+
+def test_no_switch_sends_bedrocks_client_past_the_gate(look, monkeypatch):
+    monkeypatch.setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true")
+    assert look("wire")["AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"] == "false"
+
+
+@pytest.mark.parametrize(
+    ("host", "code"),
+    [
+        *((domain, 2) for domain in ("googleapis.com", "eu-west-3.amazonaws.com", "Azure.com", "com")),
+        *((host, 0) for host in ("storage.googleapis.com", "s3.eu-west-3.amazonaws.com", "api.openai.com")),
+    ],
+)
+def test_an_allowed_domain_cannot_cover_a_models_host_unawares(host, code, tmp_path):
+    """The program only calls the gate."""
+    result = invoke(tmp_path, "wire", "--intercept", "--allow-host", host, "--", *program(chat()))
+    assert (result["exit_code"], "pass unjudged" in result["output"]) == (code, bool(code))

@@ -8,12 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
-from oneturn_conformance.core.settings import ProgramSettings
+from oneturn_conformance.core.settings import BadSetting, ProgramSettings
 from oneturn_conformance.gate.capture.credentials import replace_credentials
 from oneturn_conformance.gate.capture.hooks import load_hooks
 from oneturn_conformance.gate.capture.hooks.orders import write_orders
 from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.providers.endpoints import has_models_below
 from oneturn_conformance.gate.providers.tables import TABLES, spread
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ def redirect(url: str, current: Mapping[str, str]) -> dict[str, str]:
     keys = {*_list_names("keys_if_set"), *filter(key.search, current)}
     changed |= dict.fromkeys([*_list_names("keys"), *filter(current.get, keys)], DUMMY_KEY)
     changed |= {name: "" for name in _list_names("proxies") if name in current}
+    if "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS" in current:  # or Bedrock's client would pass the gate by
+        changed["AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"] = "false"
     # Python's module-level client chooses by which keys are set, and our dummy would make that ambiguous.
     azure = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_ENDPOINT")
     if any(map(current.get, azure)) and not current.keys() & {"OPENAI_API_KEY", "OPENAI_API_TYPE"}:
@@ -82,7 +85,13 @@ class Surroundings:
     def list_changes(
         self, settings: ProgramSettings, server: Server, current: Mapping[str, str]
     ) -> dict[str, str]:
-        """Call it from one thread only."""
+        """Call it from one thread only. Raises BadSetting."""
+        for domain in filter(has_models_below, settings.allow_host):
+            raise BadSetting(
+                f"allowing {domain} would let requests to models pass unjudged, since it covers their hosts. "
+                "Allow only the host of the service that the program needs",
+                value=domain,
+            )
         url = server.url
         folder = Path(self._folder.name, f"credentials-{server.port}")
         changed = replace_credentials(settings.keep_credentials, url, folder, current) | redirect(

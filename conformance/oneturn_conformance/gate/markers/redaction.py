@@ -2,7 +2,14 @@
 
 import re
 
-from oneturn_conformance.core.secrets import HIDDEN, is_secret_name, keep_plain_words, strip_urls
+from oneturn_conformance.core.secrets import (
+    HIDDEN,
+    SHORTEST_KEY,
+    hide_keys,
+    is_secret_name,
+    keep_plain_words,
+    strip_urls,
+)
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.markers.readings import list_readings
 from oneturn_conformance.gate.markers.search import Markers
@@ -28,7 +35,7 @@ def redact(value: Json, markers: Markers, key: str = "", secret: bool = False) -
     elif _ADDRESS.search(key) or _WITH_PASSWORD.fullmatch(value[:2000]):
         kept = strip_urls(value)
     else:
-        return value
+        kept = hide_keys(value) if len(value) >= SHORTEST_KEY else value
     # A marker survives, so that the record is judged as the run was.
     lost = [] if kept == value else [name for name in markers.find(value) if name not in markers.find(kept)]
     return " ".join([kept, *(markers.excerpts.texts.get(name, name)[:2000] for name in lost)])

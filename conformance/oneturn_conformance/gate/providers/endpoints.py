@@ -134,6 +134,15 @@ def serves_models(host: str) -> bool:
     return bool(re.search(rf"(^|\.)({patterns})\.?\Z", host, re.I))
 
 
+def has_models_below(domain: str) -> bool:
+    """Whether it is no model's host itself, but the end of one, as `googleapis.com` is."""
+    import regex  # slow to load. It can match backwards, and say that a text is the end of a match
+
+    patterns = "|".join(pattern for table in TABLES.values() for pattern in table["hosts"])
+    is_end = regex.fullmatch(f"(?ri)(?:{patterns})", f".{domain}", partial=True)
+    return bool(is_end) and not serves_models(domain)
+
+
 def is_for_a_model(exchange: Exchange, endpoint: Endpoint, known_host: bool) -> bool:
     """For a request to any host at all. Other services also have /files, /messages and /api/chat."""
     body = exchange.body
