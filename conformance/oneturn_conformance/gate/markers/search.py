@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import point
+from oneturn_conformance.core.strict_json import listed, point
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.excerpts import Excerpts
 from oneturn_conformance.gate.markers.readings import list_readings
@@ -22,10 +21,10 @@ def _compile(marker: str) -> re.Pattern[str]:
 
 
 def _holds_verbatim(value: Json, text: str) -> bool:
-    if type(value) is str:
-        return text in value
-    items = value.values() if type(value) is dict else value if type(value) is list else ()
-    return any(_holds_verbatim(item, text) for item in items)
+    for item in value.values() if type(value) is dict else listed(value):
+        if text in item if type(item) is str else type(item) in (dict, list) and _holds_verbatim(item, text):
+            return True
+    return False
 
 
 class Markers:
@@ -46,7 +45,7 @@ class Markers:
         self._follows_answers = follows_answers
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
-        self._frames: dict[str | bytes, Sequence[str]] = {}
+        self._frames: dict[str, Sequence[str]] = {}
         self.add(*texts)
 
     def add(self, *texts: str) -> None:
@@ -75,7 +74,7 @@ class Markers:
 
     def find_in_frame(self, frame: Json) -> Sequence[str]:
         """Most requests have the same few frames, so their results are kept."""
-        key = frame if type(frame) is str else write(frame)
+        key = repr(frame)
         if (known := self._frames.get(key)) is None:
             known = self.find(frame)
             if len(key) <= _FRAME_SIZE:
