@@ -21,8 +21,8 @@ FAULTS = {
     "exit-0": "exited with status 0",
     "signal": "killed by signal 9",
     "close": "closed stdout",
-    "prose": 'not JSON: "Loading model..."',
-    "blank": 'not JSON: ""',
+    "prose": 'its line: "Loading model..."',
+    "blank": 'its line: ""',
     "nan": "not JSON",
     "latin-1": "not UTF-8",
     "wrong-id": "answered id 3 to request 2",
@@ -49,6 +49,15 @@ def test_a_fault_fails_its_case_and_the_run_goes_on(oneturn, adapter, fault, pac
     assert FAULTS[fault] in ran.text
     assert ("xxxx" if fault == "flood" else "last words \\u001b[2J") in ran.text
     assert len(ran.text) < 6000
+
+
+@pytest.mark.parametrize(("name", "on"), [("run", "hello"), ("run", "pass.ask"), ("fuzz", "hello")])
+def test_what_an_adapter_prints_is_shown_and_never_saved(oneturn, adapter, tmp_path, name, on):
+    formats = ("junit", "markdown", "html", "sarif", "annotations")
+    ran = oneturn(name, *(f"--{each}={each}" for each in formats), *adapter("fault=prose", f"on={on}"))
+    saved = json.dumps(ran.result) + "".join((tmp_path / each).read_text() for each in formats)
+    for printed in ("Loading model", "last words"):
+        assert (printed in ran.text, printed in saved) == (True, False)
 
 
 @pytest.mark.requirement("PROTO-4")

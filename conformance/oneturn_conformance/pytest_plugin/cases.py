@@ -19,7 +19,7 @@ from oneturn_conformance.suite.checker import Checker
 from oneturn_conformance.suite.corpus import NothingSelected, Selection, ids
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter
-from oneturn_conformance.suite.runner import no_hello, unclaimed
+from oneturn_conformance.suite.runner import unclaimed
 
 
 class Cases:
@@ -45,7 +45,9 @@ class Cases:
             )
             self.chosen = Selection().choose(self.checker.hello.profiles)
         except Fault as fault:
-            raise pytest.UsageError(visible_lines(f"oneturn: {no_hello(fault)}")) from None
+            raise pytest.UsageError(
+                visible_lines(f"oneturn: No hello. {fault}\n{fault.output}".strip())
+            ) from None
         except (BadFile, NothingSelected, ValueError) as error:
             raise pytest.UsageError(visible(f"oneturn: {error}")) from None
         missing = unclaimed(self.checker.hello, settings.require)

@@ -110,7 +110,8 @@ class Checker:
             self._faults += 1
             # Whatever went ahead is lost with the process. From here on, requests go one at a time.
             self.sent, self._expected, self._ahead = [], deque(), 0
-            return _entry(case, "failed", str(fault), self._detail(case, stderr_detail(fault)))
+            entry = _entry(case, "failed", str(fault), self._detail(case))
+            return evolve(entry, private_detail=self._detail(case, fault.output))
         except Declined as declined:
             self._faults = 0
             message = f"The adapter claims {case.profile} (PROTO-4), but answered {declined}"
@@ -122,11 +123,6 @@ class Checker:
         detail = self._detail(case, describe(found, self._whole))
         entry = _entry(case, status, f"The output of {case.op} differs.", detail)
         return evolve(entry, requirements=_blame(case, found), pointer=found[0].pointer)
-
-
-def stderr_detail(fault: Fault) -> str:
-    lines = fault.stderr.strip().split("\n")[-12:]
-    return "\n".join(["the end of its stderr:", *lines]) if any(lines) else ""
 
 
 def _entry(case: Case, status: EntryStatus, message: str = "", detail: str = "") -> Entry:

@@ -99,7 +99,7 @@ def fuzz(given: AdapterSettings, *, seed: int, seconds: float, ops: Sequence[str
         try:
             checker = Checker(adapter, strict=True, fault_limit=math.inf)  # shrinking a crash repeats it
         except Fault as fault:
-            return Result(command="fuzz", name=show_command(command), errors=(no_hello(fault),))
+            return no_hello(Result(command="fuzz", name=show_command(command)), fault)
         search = _Search(adapter, checker, time.monotonic() + seconds)
         hello, random = checker.hello, Random(seed)
         targets = [

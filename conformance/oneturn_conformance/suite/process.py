@@ -20,7 +20,18 @@ STDERR_KEPT = 2000
 class Fault(Exception):
     """The adapter broke the protocol. The message says what to fix."""
 
-    stderr = ""
+    def __init__(self, message: str, line: str = "") -> None:
+        super().__init__(message)
+        # What an adapter prints outside the protocol can hold secrets, so these are no part of the message.
+        self.line = line  # of its standard output, if that is no answer
+        self.stderr = ""
+
+    @property
+    def output(self) -> str:
+        """For the terminal alone."""
+        line = [f"its line: {self.line}"] if self.line else []
+        ending = self.stderr.strip().split("\n")[-12:]
+        return "\n".join([*line, "the end of its stderr:", *ending] if any(ending) else line)
 
 
 class Process:

@@ -85,7 +85,7 @@ class Adapter:
         try:
             return self._receive()
         except Fault as fault:
-            raise self._end(Fault(f"{fault}{self._describe_length(length)}")) from None
+            raise self._end(Fault(f"{fault}{self._describe_length(length)}", fault.line)) from None
 
     def restart(self) -> None:
         """The next call goes to a new process."""
@@ -164,8 +164,9 @@ def _decode(line: bytes) -> Json:
         raise Fault(too_deep) from None
     except ValueError:
         raise Fault(
-            f"The adapter's line is not JSON: {brief(text)}. Write one answer a line, and send "
-            "everything else to stderr (PROTO-1)."
+            "The adapter's line is not JSON. Write one answer a line, and send everything else to stderr "
+            "(PROTO-1).",
+            brief(text),
         ) from None
     if len(line) > 2 * NESTING_LIMIT and _depth(answer) > NESTING_LIMIT:
         raise Fault(too_deep)
@@ -183,7 +184,8 @@ def _depth(value: Json) -> int:
 def _read_output(answer: Json, id: int) -> Json:
     if not isinstance(answer, dict) or "id" not in answer:
         raise Fault(
-            f'The adapter wrote {brief(answer)}. An answer is an object with the request\'s "id" (PROTO-2).'
+            "The adapter's line is no answer. An answer is an object with the request's \"id\" (PROTO-2).",
+            brief(answer),
         )
     if not same(answer["id"], id):
         raise Fault(

@@ -85,7 +85,7 @@ def replay(settings: AdapterSettings, case: Case) -> Result:
         try:
             checker = Checker(adapter, strict=True, whole=True)
         except Fault as fault:
-            return Result(command="fuzz", name=show_command(settings.command), errors=(no_hello(fault),))
+            return no_hello(Result(command="fuzz", name=show_command(settings.command)), fault)
         hello = checker.hello
         result = Result(command="fuzz", name=hello.name, version=hello.version, partial=True)
         if missing := sorted({*map(_profile, case.requests)} - {*hello.profiles}):

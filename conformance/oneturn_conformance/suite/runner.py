@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from attrs import evolve
+
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.known_failures import KnownFailures
 from oneturn_conformance.core.result import Entry, Result, Row, RowStatus
 from oneturn_conformance.core.secrets import show_command
 from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.suite import corpus, history
-from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker, stderr_detail
+from oneturn_conformance.suite.checker import FAULT_LIMIT, Checker
 from oneturn_conformance.suite.corpus import Case, NothingSelected, Selection
 from oneturn_conformance.suite.process import Fault
 from oneturn_conformance.suite.protocol import Adapter, Hello
@@ -30,7 +32,7 @@ def run(
             checker = Checker(adapter, strict=strict, known=known.ids, whole=bool(selection.cases))
             chosen = selection.choose(checker.hello.profiles)
         except Fault as fault:
-            return Result(command="run", name=show_command(command), strict=strict, errors=(no_hello(fault),))
+            return no_hello(Result(command="run", name=show_command(command), strict=strict), fault)
         except NothingSelected as nothing:
             return Result(command="run", name=checker.hello.name, strict=strict, errors=(str(nothing),))
         entries: list[Entry] = []
@@ -76,8 +78,8 @@ def _trace_state(settings: AdapterSettings, doubted: dict[str, list[Case]]) -> s
     return f"{case.id} fails only after other cases, so the adapter keeps state. To repeat that: {flags}"
 
 
-def no_hello(fault: Fault) -> str:
-    return f"No hello. {fault}\n{stderr_detail(fault)}".strip()
+def no_hello(result: Result, fault: Fault) -> Result:
+    return evolve(result, errors=(f"No hello. {fault}",), output=fault.output)
 
 
 def unclaimed(hello: Hello, required: Sequence[str]) -> list[str]:
