@@ -5,7 +5,7 @@ const { subscribe } = require("node:diagnostics_channel");
 const { ClientRequest } = require("node:http");
 const { note } = require("./notes.cjs");
 const { GATE } = require("./orders.cjs");
-const { nameLibrary } = require("./own_code.cjs");
+const { isOwn, nameLibrary } = require("./own_code.cjs");
 const { readFrames, traceStack } = require("./stacks.cjs");
 
 const HISTORY = 400; // steps between a call to an SDK and its request, which are kept at the least
@@ -13,6 +13,7 @@ const HISTORY = 400; // steps between a call to an SDK and its request, which ar
 // An SDK sends many promises after it was called. So each step remembers its stack and the step before it.
 const steps = new WeakMap();
 const requestListeners = [];
+const listenedPaths = new Set(); // of the sources whose rewritten code has run
 
 function takeStep() {
   const before = steps.get(executionAsyncResource());
@@ -46,7 +47,10 @@ function describeCaller(last) {
 function noteCaller(socket, step) {
   try {
     if (socket.remotePort !== GATE) return;
-    note({ event: "caller", port: socket.localPort, ...describeCaller(step) });
+    const caller = describeCaller(step);
+    const own = caller.frames.map(([path]) => path).filter(isOwn);
+    const listening = own.length > 0 && own.every((path) => listenedPaths.has(path));
+    note({ event: "caller", port: socket.localPort, ...caller, listening });
     for (const listener of requestListeners) listener();
   } catch {} // the program must go on as it would without us
 }
@@ -74,4 +78,4 @@ function followCallers() {
   };
 }
 
-module.exports = { followCallers, onRequest: (listener) => requestListeners.push(listener) };
+module.exports = { followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener) };

@@ -7,9 +7,15 @@ const { orders } = require("./orders.cjs");
 const isLoaderThread = !isMainThread && !parentPort;
 
 if (orders && !isLoaderThread) {
+  const hasEffects = orders.listen || orders.fence;
   require("./network/connections.cjs").watchConnections();
   if (orders.allowed_hosts) require("./network/lookups.cjs").refuseLookups();
   if (orders.listen) require("./listening/index.cjs").listen();
+  if (orders.intercept && orders.model_paths) require("./network/local_models.cjs").divertLocalModels();
+  if (orders.variables) require("./variables.cjs").followWorkers();
+  if (orders.variables || hasEffects) require("./effects/processes.cjs").watchProcesses();
+  if (hasEffects) require("./effects/files.cjs").watchFiles();
+  if (hasEffects) require("./effects/sql.cjs").watchSql();
   require("./callers.cjs").followCallers();
   require("./azure.cjs").hideAddressFromAzure();
 }

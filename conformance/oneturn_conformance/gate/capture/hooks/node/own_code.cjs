@@ -1,7 +1,7 @@
 // Tells the program's own files from those of libraries.
 "use strict";
 const { readFileSync, realpathSync } = require("node:fs");
-const { dirname, isAbsolute, join, relative, resolve, sep } = require("node:path");
+const { basename, dirname, isAbsolute, join, resolve, sep } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { orders } = require("./orders.cjs");
 
@@ -11,7 +11,7 @@ function findRealPath(path) {
   try {
     return realpathSync.native(path);
   } catch {
-    return path === dirname(path) ? path : join(findRealPath(dirname(path)), relative(dirname(path), path));
+    return path === dirname(path) ? path : join(findRealPath(dirname(path)), basename(path));
   }
 }
 

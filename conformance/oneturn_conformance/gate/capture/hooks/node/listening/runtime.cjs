@@ -1,5 +1,6 @@
 // What rewritten code calls. `__oneturn.KEY[N]` is tap N of the file with that key, and is made at its first use.
 "use strict";
+const { listenedPaths } = require("../callers.cjs");
 const { flushReached, noteOnce, noteReached } = require("../notes.cjs");
 const { RUNTIME, isRewritten, restore } = require("../rewriting/marks.cjs");
 const { look } = require("./comparisons.cjs");
@@ -88,6 +89,7 @@ const hold = (site, slot) => (value) => {
 function openFile(key) {
   const { sites: rows, taps } = readTable(key);
   const sites = rows.map((row) => new Site(row));
+  for (const { at } of rows) if (at) listenedPaths.add(at[0]);
   const file = taps.map(([index, role]) => (typeof role === "number" ? hold(sites[index], role) : TAPS[role](sites[index], sites)));
   files.push(Object.assign(file, { at: undefined }));
   Object.defineProperty(runtime, key, { value: file });

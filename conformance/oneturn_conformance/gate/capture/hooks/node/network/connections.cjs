@@ -2,19 +2,31 @@
 "use strict";
 const dgram = require("node:dgram");
 const { subscribe } = require("node:diagnostics_channel");
-const { Socket } = require("node:net");
+const { Server, Socket } = require("node:net");
+const { isStopped } = require("../effects/fence.cjs");
+const { isTemporary } = require("../effects/temporary.cjs");
 const { note, noteOnce } = require("../notes.cjs");
 const { GATE, orders } = require("../orders.cjs");
 const { findCallback, wrap } = require("../wrap.cjs");
 const { isAllowed, isLoopback, isUnder, normalise } = require("./hosts.cjs");
 
 const LAUNCHER = /tsx-\w+[\\/]\d+\.pipe$/; // how tsx talks to its own parent
+const FIRST_RANDOM_PORT = 32768;
+const servers = new Set();
+
+// What the program serves itself is no effect on the world. A child's port is picked anew in each run.
+function isFenced(host, port, isUnix) {
+  if (isUnix) return !isTemporary(host) && isStopped("connection", host);
+  if (!isLoopback(host)) return isStopped("connection", `${host}:${port}`);
+  if ([...servers].some((server) => server.address()?.port === port)) return false;
+  return isStopped("connection", `localhost:${port < FIRST_RANDOM_PORT ? port : "<port>"}`);
+}
 
 // Notes a connection, and returns the error that it is to fail with, if any.
 function judge(host, port, isUnix = false) {
   const refused = !isUnix && !isAllowed(host);
   noteOnce({ event: "connection", host, port, refused });
-  if (!refused) return null;
+  if (!refused && !isFenced(host, port, isUnix)) return null;
   const error = new Error(`connect ECONNREFUSED ${host}:${port} (refused by oneturn)`);
   return Object.assign(error, { code: "ECONNREFUSED", syscall: "connect", address: host, port });
 }
@@ -69,6 +81,7 @@ function watchDatagrams() {
 }
 
 function watchConnections() {
+  wrap(Server.prototype, "listen", (proceed, args, server) => (servers.add(server), proceed(args)));
   watchSockets();
   watchDatagrams();
 }

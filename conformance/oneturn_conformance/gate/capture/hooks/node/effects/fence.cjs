@@ -1,0 +1,43 @@
+// Notes each effect, and says whether it is to be stopped.
+"use strict";
+const { noteOnce } = require("../notes.cjs");
+const { GATE, orders } = require("../orders.cjs");
+const { findPosition } = require("../stacks.cjs");
+const { TEMPORARY_FOLDERS, isTemporary } = require("./temporary.cjs");
+
+const { stringify } = JSON;
+const allowed = orders.fence && new Set(orders.fence.map((each) => stringify(each)));
+const noted = new Set();
+
+// What differs from run to run while the deed stays the same.
+const VARYING = [
+  [/zuvq[a-z]{8}/gi, "<marker>"],
+  [/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/gi, "<uuid>"],
+  [/\d{4}-\d\d-\d\d[T _]\d\d[:_-]\d\d[:_-]\d\d([._-]\d+)?|(?<!\d)1\d{9}(\d{3})?(?!\d)/g, "<time>"],
+  [new RegExp(`(?<=127\\.0\\.0\\.1:)${GATE}\\b`, "g"), "<gate>"],
+  [/(?<![\w./-])\/[\w./-]+/g, hideTemporaryName],
+];
+
+// Only the first name under the temporary folder is random. What follows it, such as `../..`, stays.
+function hideTemporaryName(path) {
+  const folder = TEMPORARY_FOLDERS.find((each) => path.startsWith(`${each}/`));
+  const [name, ...rest] = folder ? path.slice(folder.length + 1).split("/") : [];
+  return name && isTemporary(`${folder}/${name}`) ? ["<temporary>", ...rest].join("/") : path;
+}
+
+const steady = (text) => VARYING.reduce((result, [pattern, name]) => result.replace(pattern, name), text);
+
+// `isHarmless` is for an effect that is never stopped.
+function isStopped(kind, deed, isHarmless = false) {
+  if (!orders.listen && !allowed) return false;
+  const target = steady(deed);
+  const key = stringify([kind, target]);
+  const stopped = Boolean(allowed) && !isHarmless && !allowed.has(key);
+  if (!noted.has(key)) {
+    noted.add(key);
+    noteOnce({ event: "effect", kind, target, at: findPosition(), stopped });
+  }
+  return stopped;
+}
+
+module.exports = { isStopped, steady };

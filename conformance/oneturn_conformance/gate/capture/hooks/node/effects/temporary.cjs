@@ -1,0 +1,45 @@
+// Tells the files that a run may do with as it likes: those that it made itself, in the temporary folder.
+"use strict";
+const { lstatSync, mkdtempSync, statSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { isAbsolute, join, sep } = require("node:path");
+const { notesPath, orders } = require("../orders.cjs");
+const { findRealPath, isInside, root } = require("../own_code.cjs");
+
+const TEMPORARY_FOLDERS = [...new Set([tmpdir(), "/tmp"].flatMap((folder) => [folder, findRealPath(folder)]))];
+const DEVICES = /^\/dev\/(null|tty|stdout|stderr|fd\/[12])$/;
+const start = statSync(`${notesPath}.orders`, { throwIfNoEntry: false })?.mtimeMs ?? Infinity; // of the run, not of this process
+const firstFolder = process.cwd();
+const ownFolders = orders.cache ? [findRealPath(orders.cache)] : [];
+let scratch;
+let count = 0;
+
+// A link that leads nowhere yet could lead anywhere, so it is never new.
+function isNew(path) {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return !found || (found.birthtimeMs > start && !found.isSymbolicLink());
+}
+
+// Without `resolve`, which would take `link/..` for the folder that holds the link.
+const locate = (path) => findRealPath(isAbsolute(path) ? path : process.cwd() + sep + path);
+
+function isTemporary(given) {
+  try {
+    if (DEVICES.test(given)) return true;
+    const path = locate(given);
+    if (ownFolders.some((folder) => isInside(path, folder))) return true;
+    const kept = [root, firstFolder, process.cwd()].filter(Boolean);
+    if (kept.some((folder) => isInside(path, folder) || isInside(folder, path))) return false;
+    return TEMPORARY_FOLDERS.some((folder) => isInside(path, folder)) && isNew(path);
+  } catch {
+    return false;
+  }
+}
+
+// A fresh path for a write that is to go nowhere. /dev/null would refuse `fsync` and `wx`, and accept `fchmod`.
+function makeScratchPath() {
+  scratch ??= mkdtempSync(join(orders.cache ?? tmpdir(), "node-fenced-"));
+  return join(scratch, String(count++));
+}
+
+module.exports = { TEMPORARY_FOLDERS, isTemporary, locate, makeScratchPath };
