@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 from types import SimpleNamespace
 
 import pytest
@@ -107,21 +108,7 @@ def outcome(model):
         ({"effort": "low"}, {"reasoning_effort": "low"}),
         ({"system": "", "cache_prompt": True}, {"messages": [{"role": "system", "content": ""}, *TURN]}),
         ({"system": "F"}, {"messages": [{"role": "system", "content": "F"}, *TURN]}),
-        (
-            {"system": "F", "cache_prompt": True},
-            {
-                "messages": [
-                    {
-                        "role": "system",
-                        "content": [
-                            {"type": "text", "text": "F", "prompt_cache_breakpoint": {"mode": "explicit"}}
-                        ],
-                    },
-                    *TURN,
-                ],
-                "prompt_cache_options": {"mode": "explicit"},
-            },
-        ),
+        ({"system": "F", "cache_prompt": True}, {"messages": [{"role": "system", "content": "F"}, *TURN]}),
     ],
 )
 def test_the_whole_openai_request(settings, added):
@@ -129,6 +116,49 @@ def test_the_whole_openai_request(settings, added):
     openai_model(sdk, temperature=0)(Pass("m", 9, **settings).ask("q"), SCHEMA)
     plain = {"model": "m", "max_completion_tokens": 9, "messages": TURN, "response_format": OPENAI_FORMAT}
     assert sdk.sent == [plain | {"temperature": 0} | added]
+
+
+def sent_to(name, **settings):
+    openai_model(sdk := Sdk(chat()))(Pass(name, 9, **settings).ask("q"), SCHEMA)
+    return sdk.sent[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["gpt-5.6-sol", "gpt-5.10", "gpt-6-luna", "openai/gpt-6.1-sol", "ft:gpt-5.6:a"]
+)
+def test_a_model_that_takes_breakpoints_gets_one_after_the_frame(name):
+    body = sent_to(name, system="F", cache_prompt=True)
+    frame = {"type": "text", "text": "F", "prompt_cache_breakpoint": {"mode": "explicit"}}
+    assert body["messages"] == [{"role": "system", "content": [frame]}, *TURN]
+    assert body["prompt_cache_options"] == {"mode": "explicit"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["gpt-5.5", "gpt-5.4-mini", "gpt-5-2025-08-07", "gpt-4o", "gpt-35-turbo", "gpt-oss-120b", "o3", "qwen3"],
+)
+def test_no_other_model_gets_a_cache_field(name):
+    assert "cache" not in json.dumps(sent_to(name, system="F", cache_prompt=True))
+
+
+@pytest.mark.parametrize("settings", [{}, {"system": "F"}, {"cache_prompt": True}])
+def test_the_provider_is_told_not_to_cache_the_strangers_text(settings):
+    body = sent_to("gpt-5.6-sol", **settings)
+    assert body["prompt_cache_options"] == {"mode": "explicit"}
+    assert "breakpoint" not in json.dumps(body)
+
+
+@pytest.mark.parametrize(("make", "response"), [(openai_model, chat()), (anthropic_model, message())])
+def test_the_call_sees_the_callers_context_variables(ask, make, response):
+    tenant, seen = ContextVar("tenant"), []
+
+    def chunks():
+        seen.append(tenant.get(None))
+        yield json.dumps(response).encode()
+
+    tenant.set("acme")
+    assert ask(make, chunks())[0]
+    assert seen == ["acme"]
 
 
 @pytest.mark.parametrize(

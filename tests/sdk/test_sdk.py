@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 from contextlib import suppress
+from contextvars import ContextVar
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from oneturn.clients import (
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "predict.py"
 ANSWER = '{"applies":[{"id":"a","grade":3}],"resolved":[{"id":"p","verdict":"unchanged"}]}'
+QUARANTINE = Pass("m", 128_000)
 STOPS = {
     "openai": {"end": "stop", "cut": "length", "refusal": "stop"},
     "anthropic": {"end": "end_turn", "cut": "max_tokens", "refusal": "refusal"},
@@ -65,6 +67,7 @@ def http(body, status=200, missing=0):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.keys.append(self.headers["Authorization"])
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         with suppress(OSError):
             self.wfile.write(self.server.first)
@@ -78,6 +81,7 @@ class Handler(BaseHTTPRequestHandler):
 def call(dialect, request):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.over, server.hung_up = [], threading.Event(), threading.Event()
+    server.keys = []
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     give_up = threading.Timer(30, server.over.set)
     give_up.start()
@@ -88,10 +92,10 @@ def call(dialect, request):
         async with client:
             return await async_predict(*given)
 
-    def call(first, drip=None, timeout=20, work="work", **options):
+    def call(first, drip=None, timeout=20, work="work", quarantine=QUARANTINE, **options):
         server.first, server.drip = first, drip
         pending = [Pending(Lesson("p"), "before", "after")]
-        given = make(client, timeout=timeout, **options), Pass("m", 128_000), work, [Lesson("a")], pending
+        given = make(client, timeout=timeout, **options), quarantine, work, [Lesson("a")], pending
         outcome = predict(*given) if request.param == "sync" else asyncio.run(awaited(given))
         assert not server.over.is_set()
         assert len(server.requests) == 1
@@ -186,6 +190,25 @@ def test_a_failure_keeps_the_servers_words(call, sent, reason, words):
     outcome = call(sent)
     assert outcome.reason == reason
     assert words in outcome.detail
+
+
+@pytest.mark.parametrize(("dialect", "call"), [("openai", "sync")], indirect=["call"])
+def test_a_keys_callable_sees_the_tenant_of_each_call(call):
+    tenant = ContextVar("tenant", default="nobody")
+    call.server.first, call.server.drip = chat(), None
+    model = openai_model(call.client.with_options(api_key=tenant.get))
+    for name in ("acme", "initech"):
+        tenant.set(name)
+        assert predict(model, Pass("m", 9), "work", [Lesson("a")])
+    assert call.server.keys == ["Bearer acme", "Bearer initech"]
+
+
+@pytest.mark.parametrize("dialect", ["openai"])
+@pytest.mark.parametrize(("name", "marked"), [("gpt-5.5", False), ("gpt-5.6-sol", True)])
+def test_cache_fields_go_only_to_a_model_that_takes_them(call, name, marked):
+    assert call(chat(), quarantine=Pass(name, 9, system="F", cache_prompt=True))
+    sent = json.dumps(call.server.requests[0])
+    assert ("prompt_cache_options" in sent, "prompt_cache_breakpoint" in sent) == (marked, marked)
 
 
 def test_an_echo_gives_no_prediction(call, dialect):

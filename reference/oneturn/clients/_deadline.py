@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from inspect import iscoroutinefunction
 from typing import Any
 
@@ -49,7 +50,8 @@ def call(create: Callable[..., Any], body: dict[str, Any], seconds: float) -> by
             outcome.set_exception(error)
 
     if seconds:
-        thread = threading.Thread(target=fetch, name="oneturn-call", daemon=True)
+        # The caller's context goes along: a key's callable or a tracer may read the tenant from it.
+        thread = threading.Thread(target=copy_context().run, args=[fetch], name="oneturn-call", daemon=True)
         thread.start()
         thread.join(seconds)
     if not outcome.done():
