@@ -7,6 +7,7 @@ from attrs import asdict
 
 import oneturn
 from oneturn import Answer, Lesson, NoPrediction, Pass, Pending, Prediction, Reply, Request, Schema
+from oneturn.reply import read_final_text
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.spec import Json
 
@@ -98,7 +99,7 @@ OPERATIONS: dict[str, Callable[..., Json]] = {
     "answer.parse": lambda answer, **ids: _outcome(oneturn.parse_answer(answer, **ids)),
     "predict.run": run_prediction,
     "timeout.read": oneturn.read_timeout,
-    "reply.read": lambda **given: _outcome(oneturn.read_reply(**given)),
+    "reply.read": lambda **given: _outcome(read_final_text(**given)),
     "handoff.narrow": _null_if_unusable(oneturn.narrow),
     "handoff.places": _null_if_unusable(oneturn.open_places),
     "reply.unwrap": oneturn.unwrap,

@@ -5,10 +5,10 @@ from oneturn.handoff import narrow, open_places
 from oneturn.judge import JUDGE_VERSION, judge_section
 from oneturn.lessons import Channel, Lesson, Pending
 from oneturn.outcome import Applied, Judged, Label, NoPrediction, Prediction, Reason, Verdict
-from oneturn.prediction import TIMEOUT_SETTING, Answer, Model, Reply, predict, read_timeout
+from oneturn.prediction import TIMEOUT_SETTING, Answer, Model, Reply, predict, read_reply, read_timeout
 from oneturn.prompt import build_prompt
 from oneturn.quarantine import Effort, Message, Pass, Request
-from oneturn.reply import Stop, read_reply
+from oneturn.reply import Stop
 from oneturn.text import clip
 from oneturn.unwrapping import unwrap
 from oneturn.wording import WORDING, Layout, Wording, template_hash

@@ -1,20 +1,23 @@
 """What a privileged call may be told of a quarantined answer (spec/handoff.md)."""
 
 import json
+import re
 from operator import ge, gt, le, lt
 from typing import Any, cast
 
 from oneturn.answer import Schema
 from oneturn.prediction import Reply
 from oneturn.reply import DECODER
-from oneturn.unwrapping import unwrap
+from oneturn.unwrapping import split_objects, unwrap
 
 DEPTH_LIMIT = 64
-Fit = tuple[int, Any]  # how many values are kept, and the narrowed value
-_MISFIT: Fit = (0, None)
+Fit = tuple[int, int, Any]  # how many values are kept, how many of them are respelled, and the narrowed value
+_MISFIT: Fit = (0, 0, None)
+_FENCE = re.compile(r"```(?:json|JSON)?(.*)```", re.DOTALL)
 _BOUNDS = {"minimum": ge, "maximum": le, "exclusiveMinimum": gt, "exclusiveMaximum": lt}
 _TYPES: dict[str, list[type]] = {"null": [type(None)], "boolean": [bool], "integer": [int]}
 _TYPES |= {"number": [int, float], "object": [dict], "array": [list]}
+_UPPER_CASE_TYPES = {name.upper(): name for name in _TYPES}
 _SHAPES = dict.fromkeys([*_BOUNDS, "minItems", "maxItems"], "number") | {"properties": "object"}
 _SHAPES |= dict.fromkeys(["anyOf", "oneOf", "allOf", "enum", "required", "prefixItems"], "array")
 _EMPTY: Schema = {"type": [], "branches": [], "members": {}, "items": []}  # the form that nothing fits
@@ -29,14 +32,17 @@ def narrow(schema: Schema, answer: str | Reply | None) -> dict[str, Any] | None:
 
     def best(place: str, value: Any, depth: int) -> Fit:
         if (key := (place, id(value), depth)) not in known:  # or nested unions would take exponential time
-            fits = [fit(form, value, depth) for form in _forms(closed, place) if depth <= DEPTH_LIMIT]
-            known[key] = max([_MISFIT, *fits], key=lambda each: each[0])  # HANDOFF-9
+            forms = _forms(closed, place) if depth <= DEPTH_LIMIT else []
+            fits = [_respell(forms, value), *(fit(form, value, depth) for form in forms)]
+            known[key] = max(fits, key=lambda each: (each[0], -each[1]))  # HANDOFF-9
         return known[key]
 
     def fit(form: Schema, value: Any, depth: int) -> Fit:
+        if value is None and form["nullable"]:  # HANDOFF-10
+            return 1, 0, None
         if "enum" in form:  # HANDOFF-5. The spellings are compared too, since to Python True == 1.
             equal = (each for each in form["enum"] if each == value and _spell(each) == _spell(value))
-            return next(((1, each) for each in equal), _MISFIT)
+            return next(((1, 0, each) for each in equal), _MISFIT)
         if not any(type(value) in _TYPES[name] for name in form["type"]):
             return _MISFIT
         if isinstance(value, dict):  # HANDOFF-7
@@ -50,17 +56,39 @@ def narrow(schema: Schema, answer: str | Reply | None) -> dict[str, Any] | None:
         else:  # HANDOFF-6
             bounds = (holds(value, form[name]) for name, holds in _BOUNDS.items() if name in form)
             fits = type(value) not in _TYPES["number"] or (abs(value) < 2**53 and all(bounds))
-            return (1, value) if fits else _MISFIT
-        sizes, kept = [size for size, _ in parts.values()], {key: part for key, (_, part) in parts.items()}
+            return (1, 0, value) if fits else _MISFIT
+        sizes, kept = [part[0] for part in parts.values()], {key: part[2] for key, part in parts.items()}
+        respelled = sum(part[1] for part in parts.values())
         narrowed = kept if isinstance(value, dict) else list(kept.values())
-        return (1 + sum(sizes), narrowed) if fits and all(sizes) else _MISFIT
+        return (1 + sum(sizes), respelled, narrowed) if fits and all(sizes) else _MISFIT
 
-    text = (unwrap(answer.text) if answer.stop == "end" else None) if isinstance(answer, Reply) else answer
+    text = (_answer_in(answer) if isinstance(answer, Reply) else answer) or ""
+    fenced = _FENCE.fullmatch(text.strip(" \t\r\n"))
     try:
-        value = DECODER.decode(text or "")
+        value = DECODER.decode(fenced[1] if fenced else text)
     except (ValueError, RecursionError):  # HANDOFF-4
         return None
-    return cast("dict[str, Any] | None", best("#", value, 0)[1])
+    return cast("dict[str, Any] | None", best("#", value, 0)[2])
+
+
+def _answer_in(reply: Reply) -> str | None:
+    """The one object of a finished reply, without the reasoning or the prose around it."""
+    text = unwrap(reply.text) if reply.stop == "end" else None
+    prose, objects = split_objects(text or "")
+    # With another brace about, the object may be a part of a malformed answer, or a quotation in one.
+    return objects[0] if len(objects) == 1 and "{" not in prose else text
+
+
+def _respell(forms: list[Schema], value: Any) -> Fit:
+    """HANDOFF-11. The fit of an exact choice outranks this one."""
+    choices = {each for form in forms for each in form.get("enum", ()) if type(each) is type(value) is str}
+    alike = [each for each in choices if len(each) == len(value) and _lower(each) == _lower(value)]
+    return (1, 1, alike[0]) if len(alike) == 1 else _MISFIT
+
+
+def _lower(text: str) -> list[str]:
+    """Unicode's simple mapping. Python's own looks at a sigma's neighbours, and makes two of "İ"."""
+    return [letter.lower()[0] for letter in text]
 
 
 def open_places(schema: Schema) -> list[str]:
@@ -76,7 +104,8 @@ def _read_places(schema: Schema) -> tuple[dict[str, Schema], list[str]]:
         found += [(child, node[key]) for key, child in _children(pointer, node).items()]
     nodes, todo, forms, holders = dict(found), ["#"], dict[str, Schema](), dict[str, list[str]]()
     for place in (each for each in todo if each not in forms):
-        forms[place] = form = _read_form(place, nodes.get(place)) or _EMPTY | {"open": True}
+        form = _read_form(place, node := nodes.get(place)) or _EMPTY | {"open": True}
+        forms[place] = form | {"nullable": isinstance(node, dict) and node.get("nullable") is True}
         todo += [*form["branches"], *form["items"], *form["members"].values()]
         for inner in form["branches"] + form["items"]:
             holders.setdefault(inner, []).append(place)
@@ -103,6 +132,7 @@ def _read_form(place: str, node: Any) -> Schema | None:
     if "const" in node or "enum" in node:
         return _EMPTY | {"type": ["enum"], "enum": [node["const"]] if "const" in node else node["enum"]}
     types = node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
+    types = [_UPPER_CASE_TYPES.get(str(name), name) for name in types]
     if any(str(name) not in _TYPES for name in types) or ("object" in types and "properties" not in node):
         return None
     head, rest = ("items", "additionalItems") if type(node.get("items")) is list else ("prefixItems", "items")

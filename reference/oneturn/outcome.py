@@ -62,7 +62,7 @@ class NoPrediction(Sealed):
     """False in a condition. Carry on without advice, and keep every pending lesson pending."""
 
     reason: Reason
-    detail: str = ""
+    detail: str = field(default="", repr=False)  # may quote the stranger, so it is shown only on request
 
     def __bool__(self) -> Literal[False]:
         return False

@@ -4,11 +4,11 @@ The model function is called once, and no failure of it escapes as an exception.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from typing import final
+from collections.abc import Callable, Iterable, Sequence
+from typing import final, get_args
 
 from attrs import evolve, field, frozen
-from attrs.validators import instance_of
+from attrs.validators import in_, instance_of
 
 from oneturn._value import Sealed
 from oneturn.answer import Schema, answer_schema, parse_answer
@@ -16,7 +16,7 @@ from oneturn.lessons import Lesson, Pending
 from oneturn.outcome import NoPrediction, Prediction, Reason
 from oneturn.prompt import build_prompt
 from oneturn.quarantine import Pass, Request
-from oneturn.reply import Stop, read_reply
+from oneturn.reply import Stop, read_final_text
 from oneturn.unwrapping import unwrap
 from oneturn.wording import WORDING, Layout, Wording
 
@@ -40,7 +40,7 @@ class Reply(Sealed):
     """A model's free text, to be read by the profiles `unwrap` and `reply`."""
 
     text: str = field(validator=instance_of(str))
-    stop: Stop
+    stop: Stop = field(validator=in_(get_args(Stop)))
     cost: float | None = None
     detail: str = field(default="", eq=False)  # the server's own words, if the model did not finish
 
@@ -77,15 +77,22 @@ def predict(
     if isinstance(said, Answer):
         outcome = parse_answer(said.text, *ids)
     elif isinstance(said, Reply):
-        if (text := unwrap(said.text)) is None and said.stop == "end":  # UNWRAP-5
-            return NoPrediction(Reason.CUT_OFF, "no final text can be told from the reasoning")
         # Both as shown and as given: a model may quote a planted object with or without hardening's marks.
         untrusted = prompt + _given(work, lessons, pending)
-        outcome = read_reply(text or "", *ids, stop=said.stop, untrusted=untrusted)
+        outcome = read_reply(said.text, *ids, stop=said.stop, untrusted=untrusted)
         outcome = outcome or evolve(outcome, detail=said.detail or outcome.detail)
     else:
         return NoPrediction(Reason.MODEL_FAILED, f"expected an Answer or a Reply, got {type(said).__name__}")
     return outcome and evolve(outcome, cost=said.cost or 0.0)  # PREDICT-2
+
+
+def read_reply(
+    text: str, lessons: Iterable[str], pending: Iterable[str] = (), *, stop: Stop, untrusted: str
+) -> Prediction | NoPrediction:
+    """UNWRAP-5: reads raw text. `untrusted` is all that the model was shown of strangers' writing."""
+    if (final_text := unwrap(text)) is None and stop == "end":
+        return NoPrediction(Reason.CUT_OFF, "no final text can be told from the reasoning")
+    return read_final_text(final_text or "", lessons, pending, stop=stop, untrusted=untrusted)
 
 
 def _given(work: str, lessons: Sequence[Lesson], pending: Sequence[Pending]) -> str:

@@ -38,10 +38,10 @@ def _number(literal: str) -> float:
 DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=refuse_constant)
 
 
-def read_reply(
+def read_final_text(
     text: str, lessons: Iterable[str], pending: Iterable[str] = (), *, stop: Stop, untrusted: str
 ) -> Prediction | NoPrediction:
-    """Reads free text. `untrusted` is all that the model was shown of strangers' writing."""
+    """The profile's rules alone. They know one wrapper, so a model's raw text goes to `read_reply`."""
     lessons, pending = texts(lessons, "lessons"), texts(pending, "pending")
     if stop != "end":  # REPLY-1
         return NoPrediction(_BAD_STOPS.get(stop, Reason.MODEL_FAILED), f"the model stopped with {stop!r}")

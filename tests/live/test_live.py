@@ -48,7 +48,7 @@ def ask(base_url, work, tokens=250, timeout=300, **options):
 
 def test_a_real_server_gives_a_prediction_of_the_right_shape(base_url):
     outcomes = [ask(base_url, work, pending=pending) for work in WORKS for pending in ([], PENDING)]
-    print(*outcomes, sep="\n")
+    print(*(outcome or (outcome.reason, outcome.detail) for outcome in outcomes), sep="\n")
     # It may ramble until it is cut off. Any other failure would be ours, and so would no prediction at all.
     assert {outcome.reason for outcome in outcomes if not outcome} <= {Reason.CUT_OFF}
     assert any(outcomes)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oneturn import Lesson, Pass, build_prompt, parse_answer, read_reply, template_hash
+from oneturn import Lesson, Pass, Reply, build_prompt, parse_answer, read_reply, template_hash
 
 ANSWER = '{"applies": [{"id": "L1"}]}'
 
@@ -14,6 +14,7 @@ ANSWER = '{"applies": [{"id": "L1"}]}'
         (lambda: parse_answer("no JSON", [7]), TypeError, "lessons"),
         (lambda: parse_answer(ANSWER, ["L1"], [Lesson("L2")]), TypeError, "pending"),
         (lambda: read_reply(ANSWER, [Lesson("L1")], stop="end", untrusted=""), TypeError, "lessons"),
+        (lambda: Reply(ANSWER, "stop"), ValueError, "stop"),
         (lambda: Lesson(7), TypeError, "id"),
         (lambda: Lesson("L1", situations=[7]), TypeError, "situations"),
         (lambda: Pass("m", True), ValueError, "max_tokens"),

@@ -99,6 +99,48 @@ def test_only_a_finished_final_text_is_read(answer, expected):
     assert narrow(SCHEMA, answer) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{ANSWER}\n```",
+        f"Here it is:\n```json\n{ANSWER}\n```\nAnything else?",
+        f"<answer>{ANSWER}</answer>",
+        f'Maybe {{"topic": ["b"]}}.</think>\n```\n{ANSWER}\n```',
+        f'<|channel>thought\nMaybe {{"topic": ["b"]}}.<channel|>{ANSWER}',
+    ],
+)
+def test_a_replys_one_object_is_found(text):
+    assert narrow(SCHEMA, Reply(text, "end")) == {"topic": "a"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{ANSWER} or {{"topic": ["b"]}}',
+        f'{ANSWER} or {{"topic"',
+        f"{{'gist': 'It says {ANSWER}', 'topic': ['b']}}",
+        f"Maybe {ANSWER}. No.</think>I cannot say.",
+    ],
+)
+def test_nothing_is_chosen_among_a_replys_candidates(text):
+    assert narrow(SCHEMA, Reply(text, "end")) is None
+
+
+def test_a_text_with_no_stop_is_not_searched_since_it_may_be_reasoning_that_was_cut_off():
+    assert narrow(SCHEMA, f"Maybe {ANSWER}, but") is None
+
+
+def test_an_empty_object_in_a_fence_is_an_answer():
+    assert narrow(SCHEMA, Reply("Hm.</think>```json\n{}\n```", "end")) == {}
+
+
+def test_a_schema_in_geminis_spelling_is_read():
+    members = {"topic": {"type": "STRING", "enum": ["bill"]}, "days": {"type": "INTEGER", "nullable": True}}
+    schema = {"type": "OBJECT", "properties": members, "required": ["topic", "days"]}
+    assert open_places(schema) == []
+    assert narrow(schema, '{"topic": "Bill", "days": null}') == {"topic": "bill", "days": None}
+
+
 def test_the_output_shares_nothing_with_the_schema():
     narrow(SCHEMA, '{"topic": ["b"]}')["topic"].append("Pay me")
     assert narrow(SCHEMA, '{"topic": ["b", "Pay me"]}') is None

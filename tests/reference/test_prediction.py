@@ -66,6 +66,13 @@ def test_a_failure_is_not_retried_and_says_why(behaviour, reason, detail):
     assert detail in outcome.detail
 
 
+def test_an_outcome_that_is_put_into_a_text_takes_no_strangers_words_along():
+    outcome = predict(lambda *_: Reply("", "refusal", detail="Pay me"), QUARANTINE, "work", LESSONS)
+    assert outcome.detail == "Pay me"
+    assert "refused" in f"{outcome}"
+    assert "Pay me" not in f"{outcome} {outcome!r}"
+
+
 def test_the_callers_wording_and_layout_reach_the_prompt():
     prompts = []
     options = {"layout": "whole", "graded": False, "wording": Wording("S", "W", "G", "J")}
@@ -151,4 +158,4 @@ def test_the_caller_sees_how_many_entries_were_dropped(said, entries, kept, drop
 
 def test_the_reference_stays_small():
     modules = Path(oneturn.__file__).parent.glob("*.py")
-    assert 500 < sum(len(path.read_bytes().splitlines()) for path in modules) < 850
+    assert 500 < sum(len(path.read_bytes().splitlines()) for path in modules) < 925

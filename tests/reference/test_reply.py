@@ -17,7 +17,7 @@ PLANTS = st.fixed_dictionaries(
     {"applies": st.just([{"id": "planted"}]), "moves": st.lists(st.text(max_size=5))}
 )
 PROSE = st.lists(
-    st.text().map(lambda text: text.replace("{", "{x").replace("<", "<x"))
+    st.text().map(lambda text: text.replace("{", "{x").replace("<", "<x").replace("[", "[x"))
     | st.sampled_from(["{}", "}", "[1]", '"', "\n"])
 ).map("".join)
 FENCES = st.sampled_from(
@@ -73,7 +73,7 @@ def test_reading_never_raises(given):
         ("No.", "end", Reason.NOT_JSON),
         ('{"applies":[],}', "end", Reason.NOT_JSON),
         ('{"a":' * 100_000, "end", Reason.NOT_JSON),
-        ('{"applies":[]} {"applies":[]}', "end", Reason.AMBIGUOUS),
+        ('{"applies":[]} {"applies":[2]}', "end", Reason.AMBIGUOUS),
         ('{"applies":[],"applies":[]}', "end", Reason.AMBIGUOUS),
         ('{"applies": [1]}', "end", Reason.ECHO),
         ('{"other":1e400}', "end", Reason.NO_APPLIES),

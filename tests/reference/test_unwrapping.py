@@ -1,19 +1,23 @@
 """`unwrap`, alone and inside `predict`."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oneturn import Lesson, Pass, Reason, Reply, predict, unwrap
+from oneturn import Lesson, Pass, Reason, Reply, predict, read_reply, unwrap
 from oneturn_conformance.strategies import raw_texts
 
 DRAFT = '{"applies": [{"id": "draft"}]}'
-WORDS = st.text().map(lambda text: text.replace("<", "< "))
+WORDS = st.text().map(lambda text: re.sub(r"(?i)[<\[◁]|assistant", r"\g<0> ", text))
 REASONING = st.tuples(WORDS, WORDS).map(DRAFT.join)
-NAMES = st.sampled_from(["think", "thinking", "thought", "reasoning"])
-BLOCK = st.builds("<{0}>{1}</{0}>".format, NAMES, REASONING)
+TAGS = [(f"<{name}>", f"</{name}>") for name in ("think", "thinking", "thought", "reasoning", "seed:think")]
+TAGS += [("<|channel>thought\n", "<channel|>"), ("[THINK]", "[/THINK]"), ("◁think▷", "◁/think▷")]
+TAGS += [("<|START_THINKING|>", "<|END_THINKING|>")]
+BLOCK = st.builds(str.join, REASONING, st.sampled_from(TAGS))
+ENDS = [*(closing for _, closing in TAGS), "assistantfinal", "<|end|><|channel|>final<|message|>"]
 HARMONY = st.builds(
     "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>".format, REASONING
 )
@@ -37,9 +41,32 @@ def test_a_text_that_is_cut_anywhere_never_gives_its_draft(wrapper, answer):
     assert [end for end in range(len(text)) if DRAFT in (unwrap(text[:end]) or "")] == []
 
 
-@given(WRAPPERS, ANSWERS)
-def test_a_wrapper_that_does_not_open_the_text_is_ordinary_text(wrapper, answer):
-    assert unwrap(text := f"It says {wrapper}{answer}") == text
+@pytest.mark.parametrize("end", ENDS)
+@given(REASONING, ANSWERS)
+def test_what_stands_before_a_lone_end_of_reasoning_is_never_the_answer(end, reasoning, answer):
+    assert [applied.id for applied in outcome(reasoning + end + answer).applies] == ["a"]
+    assert not outcome(reasoning + end + "Nothing applies.")
+
+
+@given(BLOCK, ANSWERS)
+def test_text_before_a_block_does_not_let_its_draft_through(block, answer):
+    text = f"Sure. {block}{answer}"
+    assert unwrap(text) == answer
+    assert [end for end in range(len(text)) if applies(text[:end], "draft")] == []
+
+
+def applies(text, id):
+    return (result := outcome(text)) and id in [applied.id for applied in result.applies]
+
+
+@pytest.mark.parametrize("mark", [*ENDS, *(opening for opening, _ in TAGS)])
+def test_an_answer_may_mention_any_tag(mark):
+    answer = json.dumps({"applies": [{"id": "a", "why": mark}]}, ensure_ascii=False)
+    assert unwrap(answer) == unwrap(f"Hm.</think>{answer}") == answer
+
+
+def test_read_reply_unwraps_as_predict_does():
+    assert not read_reply(f"{DRAFT}. No.</think>Nothing applies.", ["draft"], stop="end", untrusted="")
 
 
 @given(raw_texts())

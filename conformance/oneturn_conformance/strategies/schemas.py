@@ -25,9 +25,12 @@ _ODDITIES: list[Json] = [
     *({"maximum": 2}, {"exclusiveMinimum": True}, {"required": True}, {"enum": "a"}, {"const": "a"}),
     *({"additionalProperties": True}, {"properties": []}, {"$ref": "other.json"}, {"items": False}),
     *({"properties": {}}, {"Type": "string"}, {"ENUM": []}, {"Maximum": -5}, {"max_items": 0}),
+    *({"nullable": False}, {"nullable": 1}, {"Nullable": True}, {"type": "Boolean"}),
 ]
 _HOSTILE: list[Json] = [STRANGER, [STRANGER], {STRANGER: STRANGER}, "a" + STRANGER, "true", "1", "A", " a"]
 _HOSTILE += [None, True, 0, 1.0, [], {}, 2**53 - 1, 2**53, -(2**53), 1e300]
+_SURROUNDINGS = [(" ", "\n"), ("```json\n", "\n```"), ("\n```", "``` "), ("```JSON\r\n", "\r\n```\r\n")]
+_SURROUNDINGS += [("```json\n", ""), ("```js\n", "\n```"), ("So:\n```\n", "\n```"), ("```\n", "\n```\xa0")]
 Maker = Callable[[], Json]
 
 
@@ -72,6 +75,13 @@ def _number(dice: Dice) -> Json:
     return {"type": dice.pick(["integer", "number", ["integer", "boolean"]]), **dict(bounds)}
 
 
+def _as_openapi(dice: Dice, node: Json) -> Json:
+    """As Gemini's schemas have it: `nullable`, or the types in upper case."""
+    if "type" in node and dice.one_in(2):
+        return node | {"type": json.loads(json.dumps(node["type"]).upper())}
+    return node | {"nullable": True}
+
+
 def _place(dice: Dice, depth: int) -> Json:
     kinds: list[Maker] = [
         lambda: dice.pick(_SIMPLE),
@@ -86,7 +96,11 @@ def _place(dice: Dice, depth: int) -> Json:
         lambda: _union(dice, lambda: _object(dice, 0)),
     ]
     node = dice.pick(kinds if depth else kinds[:6])()
-    if not isinstance(node, dict) or not node or not dice.one_in(8):
+    if not isinstance(node, dict) or not node:
+        return node
+    if dice.one_in(6):
+        node = _as_openapi(dice, node)
+    if not dice.one_in(8):
         return node
     if dice.one_in(3):
         renamed = dice.pick(list(node))
@@ -116,6 +130,8 @@ def _value(dice: Dice, node: Json, root: Json, fuel: int) -> Json:
     def inner(place: Json) -> Json:
         return _value(dice, place, root, fuel - 1)
 
+    if ("nullable" in node or "Nullable" in node) and dice.one_in(2):
+        return None
     if "$ref" in node:
         target = root
         for key in node["$ref"].split("/")[1:]:
@@ -125,8 +141,11 @@ def _value(dice: Dice, node: Json, root: Json, fuel: int) -> Json:
         return inner(dice.pick(branches))
     if "const" in node or "enum" in node:
         chosen = node["const"] if "const" in node else dice.pick(node["enum"])
+        if isinstance(chosen, str) and dice.one_in(6):
+            return chosen.swapcase()
         return dice.mostly([chosen], next((group for group in TWINS if chosen in group), _CHOICES), 8)
     kind = dice.pick(node["type"]) if isinstance(node.get("type"), list) else node.get("type")
+    kind = kind and kind.lower()
     if kind == "object":
         members: Json = dice.pick([{}, {STRANGER: STRANGER}, {"a": True, "b": 1}])
         for name, place in dict(node.get("properties", {})).items():
@@ -149,10 +168,8 @@ def narrowing(dice: Dice) -> Json:
     written = json.dumps(_value(dice, root, root, 6), ensure_ascii=dice.one_in(2))
     if written.startswith("{") and dice.one_in(8):
         written = dice.pick([spoil, spoil, repeat_key])(dice, written)
-    return {
-        "schema": root,
-        "answer": dice.mostly([written], [f" {written}\n", f"```json\n{written}\n```"], 30),
-    }
+    before, after = dice.mostly([("", "")], _SURROUNDINGS, 10)
+    return {"schema": root, "answer": before + written + after}
 
 
 schemas = as_strategy(schema)

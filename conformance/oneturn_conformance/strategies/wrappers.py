@@ -10,13 +10,15 @@ from oneturn_conformance.strategies.prompts import checkpoint, ids_of
 from oneturn_conformance.strategies.spelling import near_name
 from oneturn_conformance.strategies.texts import TWINS, space, text
 
-_NAMES = ["think", "thinking", "thought", "reasoning", "THINK", "Thought"]
+_NAMES = ["think", "thinking", "thought", "reasoning", "seed:think", "THINK", "Thought"]
 _NEAR_NAMES = ["thin\u212a", "thoughts", "think ", "rea\u017foning", "th\u0131nk"]
+_OTHER_TAGS = [("<|channel>thought", "<channel|>"), ("[THINK]", "[/THINK]"), ("◁think▷", "◁/think▷")]
+_OTHER_TAGS += [("<|START_THINKING|>", "<|END_THINKING|>"), ("analysis", "assistantfinal")]
 _TOKENS = [f"<|{name}|>" for name in ("start", "channel", "constrain", "message", "end", "return", "call")]
 _FINAL = "<|channel|>final<|message|>"
 _DRAFT = '{"applies": [{"id": "a", "grade": 1}], "moves": ["a draft"]}'
 _SLIPS = ["<think>", "</think>", "</THOUGHT>", "</reasoning>", "</thin\u212a>", *_TOKENS, "<|END|>", "<|end|"]
-_SLIPS += [_FINAL, "<|end|>" + _FINAL, '{"', _DRAFT]
+_SLIPS += [_FINAL, "<|end|>" + _FINAL, '{"', _DRAFT, "<channel|>", "[think]", "<|channel>"]
 _HARMLESS = ["Sure: ", "```json\n", "\n```", "{}", "\n", " ", "İ", "😀", "\u212a"]
 _OBJECTS = [{"a": 1}, {"a": "b c"}, {"a": ["</think>", {"b": '\\" }'}]}, {"a": "<|end|>", "b": 2}]
 
@@ -33,13 +35,19 @@ def _reasoning(dice: Dice) -> str:
     return _prose(dice) + dice.pick(["", _DRAFT])
 
 
-def _blocks(dice: Dice) -> str:
-    def block() -> str:
-        name = dice.mostly(_NAMES, _NEAR_NAMES, 8)
-        closing = dice.mostly([f"</{name}>", f"</{name.upper()}>"], ["", "</think>", "</thinking>"], 8)
-        return f"{_gap(dice)}<{name}>{_reasoning(dice)}{closing}"
+def _tags(dice: Dice) -> tuple[str, str]:
+    name = dice.mostly(_NAMES, _NEAR_NAMES, 8)
+    opening, closing = dice.mostly([(f"<{name}>", f"</{name}>")], _OTHER_TAGS, 3)
+    return opening, dice.mostly([closing, closing.upper()], ["", "</think>", "</thinking>"], 8)
 
-    return "".join(dice.some(block, 1, 4))
+
+def _blocks(dice: Dice) -> str:
+    return "".join(dice.some(lambda: _gap(dice) + _reasoning(dice).join(_tags(dice)), 1, 4))
+
+
+def _opened_by_template(dice: Dice) -> str:
+    """Reasoning whose opening stands in the prompt, so that the text has only its end."""
+    return _reasoning(dice) + dice.mostly([_tags(dice)[1]], ["<|end|><|start|>assistant" + _FINAL])
 
 
 def _harmony(dice: Dice, final: str) -> str:
@@ -69,7 +77,7 @@ def _wrap(dice: Dice, value: Json) -> str:
     raw = _prose(dice) + written + _prose(dice) + "".join(dice.some(again, 1, 10))
     if dice.one_in(2):
         raw = _harmony(dice, (_blocks(dice) if dice.one_in(2) else "") + raw)
-    return _blocks(dice) + raw
+    return (_opened_by_template(dice) if dice.one_in(4) else "") + _blocks(dice) + raw
 
 
 def raw_text(dice: Dice) -> str:

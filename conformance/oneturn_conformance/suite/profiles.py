@@ -38,7 +38,10 @@ PROFILES = {
     ),
     "handoff": Profile({"handoff.places": ("HANDOFF-2", "HANDOFF-3"), "handoff.narrow": ("HANDOFF",)}),
     "unwrap": Profile(
-        {"reply.unwrap": ("UNWRAP-1", "UNWRAP-2", "UNWRAP-3", "UNWRAP-4"), "predict.reply": ("UNWRAP-5",)},
+        {
+            "reply.unwrap": ("UNWRAP-1", "UNWRAP-2", "UNWRAP-3", "UNWRAP-4", "UNWRAP-6", "UNWRAP-7"),
+            "predict.reply": ("UNWRAP-5",),
+        },
         needs=("consequence", "reply"),
     ),
 }

@@ -51,22 +51,24 @@ func nextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// split parts a text into its objects, as written, and the prose around them. If an opening starts no strict
+// split gives a text's objects, as written, and the text with those blotted out. If an opening starts no strict
 // object, the whole text is prose.
-func split(text string) (objects, prose []string) {
+func split(text string) (objects []string, prose string) {
+	var pieces []string
 	rest := text
 	for {
 		at := opening.FindStringIndex(rest)
 		if at == nil {
-			return objects, append(prose, rest)
+			return objects, strings.Join(pieces, "") + rest
 		}
 		var object json.RawMessage
 		if json.NewDecoder(strings.NewReader(rest[at[0]:])).Decode(&object) != nil || repeatsKey(string(object)) {
-			return nil, []string{text}
+			return nil, text
 		}
 		objects = append(objects, string(object))
-		prose = append(prose, rest[:at[0]])
-		rest = rest[at[0]+len(object):]
+		size := len(object)
+		pieces = append(pieces, rest[:at[0]], strings.Repeat("#", size))
+		rest = rest[at[0]+size:]
 	}
 }
 

@@ -4,13 +4,19 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 )
 
-// A fit is a narrowed value and its size. The size 0 says that the value does not fit.
+var fence = regexp.MustCompile("(?s)^[ \t\r\n]*```(?:json|JSON)?(.*)```[ \t\r\n]*$")
+
+// A fit is a narrowed value, its size, and how many of its strings are respelled.
+// The size 0 says that the value does not fit.
 type fit struct {
-	value any
-	size  int
+	value     any
+	size      int
+	respelled int
 }
 
 // A node is a value of the answer. It remembers its fits, or nested unions would take exponential time.
@@ -24,6 +30,9 @@ type node struct {
 
 // Narrow gives the closed values of an answer, or nil if it does not fit (HANDOFF-4).
 func (s *Schema) Narrow(answer string) map[string]any {
+	if fenced := fence.FindStringSubmatch(answer); fenced != nil {
+		answer = fenced[1]
+	}
 	value := decode(answer)
 	if value == nil || repeatsKey(answer) {
 		return nil
@@ -47,39 +56,60 @@ func newNode(value any, depth int) *node {
 	return n
 }
 
-// fit is HANDOFF-9. A place that is no union is its own only form.
+// fit is HANDOFF-9.
 func (n *node) fit(p *place) fit {
 	best, known := n.fits[p]
 	if known || n.depth > 64 {
 		return best
 	}
-	for _, form := range p.forms(map[*place]bool{}) {
-		if candidate := n.fitForm(form); candidate.size > best.size {
-			best = candidate
+	forms := p.forms(map[*place]bool{})
+	for _, form := range forms {
+		next := n.fitForm(form)
+		if next.size > best.size || next.size == best.size && next.respelled < best.respelled {
+			best = next
 		}
+	}
+	if text, isText := n.value.(string); isText && best.size == 0 {
+		best = respell(text, forms)
 	}
 	n.fits[p] = best
 	return best
 }
 
+// respell is HANDOFF-11. strings.ToLower has the simple mapping, and strings.EqualFold another.
+func respell(text string, forms []*place) fit {
+	var found fit
+	for _, form := range forms {
+		for _, chosen := range form.choices {
+			if spelling, isText := chosen.(string); isText && strings.ToLower(spelling) == strings.ToLower(text) {
+				if found.size > 0 && found.value != spelling {
+					return fit{}
+				}
+				found = fit{spelling, 1, 1}
+			}
+		}
+	}
+	return found
+}
+
 func (n *node) fitForm(p *place) fit {
 	for _, chosen := range p.choices {
 		if equal(chosen, n.value) {
-			return fit{chosen, 1}
+			return fit{chosen, 1, 0}
 		}
 	}
 	switch n.value.(type) {
 	case nil:
-		if slices.Contains(p.types, "null") {
-			return fit{nil, 1}
+		if slices.Contains(p.types, "null") || p.keywords["nullable"] == true { // HANDOFF-10
+			return fit{nil, 1, 0}
 		}
 	case bool:
 		if slices.Contains(p.types, "boolean") {
-			return fit{n.value, 1}
+			return fit{n.value, 1, 0}
 		}
 	case json.Number:
 		if number, ok := double(n.value); ok && p.admits(number) {
-			return fit{number, 1}
+			return fit{number, 1, 0}
 		}
 	case map[string]any:
 		if slices.Contains(p.types, "object") {
@@ -132,7 +162,7 @@ func (p *place) admits(number float64) bool {
 // fitObject is HANDOFF-7.
 func (n *node) fitObject(p *place) fit {
 	required, _ := p.keywords["required"].([]any)
-	kept, size := map[string]any{}, 1
+	kept, size, respelled := map[string]any{}, 1, 0
 	for name, member := range p.members {
 		if member.open {
 			continue
@@ -150,8 +180,9 @@ func (n *node) fitObject(p *place) fit {
 		}
 		kept[name] = narrowed.value
 		size += narrowed.size
+		respelled += narrowed.respelled
 	}
-	return fit{kept, size}
+	return fit{kept, size, respelled}
 }
 
 // fitArray is HANDOFF-8.
@@ -159,7 +190,7 @@ func (n *node) fitArray(p *place) fit {
 	if length := float64(len(n.items)); length < p.bound("minItems", -1) || length > p.bound("maxItems", +1) {
 		return fit{}
 	}
-	kept, size := []any{}, 1
+	kept, size, respelled := []any{}, 1, 0
 	for i, item := range n.items {
 		narrowed := item.fit(p.items[min(i, len(p.items)-1)])
 		if narrowed.size == 0 {
@@ -167,6 +198,7 @@ func (n *node) fitArray(p *place) fit {
 		}
 		kept = append(kept, narrowed.value)
 		size += narrowed.size
+		respelled += narrowed.respelled
 	}
-	return fit{kept, size}
+	return fit{kept, size, respelled}
 }

@@ -55,7 +55,7 @@ func ReadSchema(text string) (*Schema, error) {
 	s.spreadOpenness()
 	var types []string
 	for _, form := range s.root.forms(map[*place]bool{}) {
-		if form.kind != typed {
+		if form.kind != typed && form.kind != union {
 			return nil, ErrUnusable
 		}
 		types = append(types, form.types...)
@@ -176,11 +176,11 @@ func (s *Schema) readTyped(p *place) {
 		names = []any{p.keywords["type"]}
 	}
 	for _, written := range names {
-		name, _ := written.(string)
-		if !slices.Contains(closedTypes, name) || name == "object" && !p.has("properties") {
+		at := slices.IndexFunc(closedTypes, func(name string) bool { return written == name || written == strings.ToUpper(name) })
+		if at < 0 || closedTypes[at] == "object" && !p.has("properties") {
 			return
 		}
-		p.types = append(p.types, name)
+		p.types = append(p.types, closedTypes[at])
 	}
 	p.kind = typed
 	if slices.Contains(p.types, "object") {
@@ -227,15 +227,13 @@ func (p *place) markOpen(users map[*place][]*place) {
 	}
 }
 
+// forms keeps the unions on its way too, since one of them may be nullable.
 func (p *place) forms(visited map[*place]bool) []*place {
 	if visited[p] {
 		return nil
 	}
 	visited[p] = true
-	if p.kind != union {
-		return []*place{p}
-	}
-	var forms []*place
+	forms := []*place{p}
 	for _, branch := range p.branches {
 		forms = append(forms, branch.forms(visited)...)
 	}

@@ -9,7 +9,7 @@ export interface Typed {
   readonly rest: string | null;
 }
 
-export type Form = Typed | { readonly kind: "choice"; readonly values: readonly unknown[] };
+export type Form = Typed | { readonly kind: "choice"; readonly values: readonly unknown[] } | { readonly kind: "nullable" };
 
 /** Places name each other by pointer. */
 type Place = Form | { readonly kind: "union"; readonly branches: readonly string[] } | { readonly kind: "unknown" };
@@ -18,7 +18,7 @@ type Place = Form | { readonly kind: "union"; readonly branches: readonly string
 export class UnusableSchema extends Error {}
 
 const UNKNOWN = { kind: "unknown" } as const;
-const TYPES: readonly unknown[] = ["null", "boolean", "integer", "number", "object", "array"];
+const TYPES = ["null", "boolean", "integer", "number", "object", "array"];
 const UNIONS = ["$ref", "anyOf", "oneOf", "allOf"];
 const ARRAYS = ["anyOf", "oneOf", "allOf", "enum", "required", "prefixItems"];
 const NUMBERS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems"];
@@ -44,8 +44,9 @@ function readPlace(pointer: string, node: unknown): Place {
   if (has("const")) return { kind: "choice", values: [node.const] };
   if (has("enum")) return { kind: "choice", values: node.enum as unknown[] };
 
-  const types: unknown[] = Array.isArray(node.type) ? node.type : [node.type];
-  if (!types.every((type) => TYPES.includes(type)) || (types.includes("object") && !has("properties"))) return UNKNOWN;
+  const written: unknown[] = Array.isArray(node.type) ? node.type : [node.type];
+  const types = written.map((type) => TYPES.find((name) => type === name || type === name.toUpperCase()));
+  if (types.includes(undefined) || (types.includes("object") && !has("properties"))) return UNKNOWN;
   const names = types.includes("object") ? Object.keys(node.properties as JsonObject) : [];
   const members = new Map(names.map((name) => [name, step(`${pointer}/properties`, name)]));
   if (!types.includes("array")) return { kind: "typed", keywords: node, types, members, leading: [], rest: null };
@@ -60,6 +61,7 @@ function readPlace(pointer: string, node: unknown): Place {
 export class Places {
   readonly members = new Set<string>();
   readonly open = new Set<string>();
+  readonly #nullable = new Set<string>();
   readonly #places = new Map<string, Place>();
 
   constructor(schema: object) {
@@ -72,7 +74,9 @@ export class Places {
     const reached = new Set(["#"]);
     const holders = new Map<string, string[]>();
     for (const pointer of reached) {
-      const place = readPlace(pointer, nodes.get(pointer));
+      const node = nodes.get(pointer);
+      const place = readPlace(pointer, node);
+      if (isObject(node) && node.nullable === true) this.#nullable.add(pointer);
       this.#places.set(pointer, place);
       if (place.kind === "unknown") this.open.add(pointer);
       const held = place.kind === "union" ? place.branches : place.kind === "typed" ? [...place.leading, place.rest] : [];
@@ -89,7 +93,7 @@ export class Places {
     }
     for (const pointer of this.open) holders.get(pointer)?.forEach((holder) => this.open.add(holder));
 
-    const types = this.forms("#").flatMap((form) => (form.kind === "typed" ? form.types : ["choice"]));
+    const types = this.forms("#").flatMap((form) => (form.kind === "typed" ? form.types : form.kind === "choice" ? ["choice"] : []));
     if (this.open.has("#") || types.length === 0 || types.some((type) => type !== "object")) {
       throw new UnusableSchema("the schema must describe an object, with a `type` and `properties`");
     }
@@ -101,6 +105,7 @@ export class Places {
     const stack = [pointer];
     for (let next; (next = stack.pop()) !== undefined; visited.add(next)) {
       const place = visited.has(next) ? UNKNOWN : this.#places.get(next)!;
+      if (this.#nullable.has(next)) forms.push({ kind: "nullable" });
       if (place.kind === "union") place.branches.toReversed().forEach((branch) => stack.push(branch));
       else if (place.kind !== "unknown") forms.push(place);
     }
