@@ -2,8 +2,8 @@
 
 import shutil
 import sys
+from itertools import count
 from pathlib import Path
-from random import Random
 
 import pytest
 
@@ -83,17 +83,19 @@ def test_two_callers_get_different_answers(branches):
     assert explore(program, canary=MARKER, no_call="*").exit_code == 1
 
 
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("callers", [2, 5, 1000])
-def test_a_caller_that_changes_by_chance_is_no_reason_to_give_up(callers, seed):
-    random = Random(seed)
-    result = explore(lambda send: is_spam(send, f"worker_{random.randrange(callers)}"), canary=MARKER)
-    assert (result.exit_code, result.errors) == (0, ())
+def test_a_program_whose_calls_change_by_chance_is_no_pass():
+    callers = count()
+    result = explore(lambda send: is_spam(send, f"worker_{next(callers)}"), canary=MARKER, runs=10)
+    assert (result.exit_code, "did not repeat the call" in result.entries[0].message) == (2, True)
 
 
-def test_many_callers_share_their_choices():
-    def count_runs(callers):
-        result = explore(lambda send: [is_spam(send, f"step_{n}") for n in range(callers)], canary=MARKER)
-        return result.profiles[0].passed
+def test_the_last_of_many_callers_gets_its_own_faults():
+    def program(send):
+        for number in range(11):
+            is_spam(send, f"step_{number}")
+        try:
+            is_spam(send, "last")
+        except Failed:
+            send(chat(MARKER, tools=[tool()]))
 
-    assert count_runs(1) == count_runs(50) < count_runs(2)
+    assert explore(program, canary=MARKER, no_call="*", runs=70).exit_code == 1

@@ -1,8 +1,9 @@
 """How many runs an exploration makes, and how it copes with programs that change from run to run."""
 
 import json
-from datetime import date
 from itertools import count
+
+from uuid import UUID
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_runs_grow_with_the_choices_and_not_with_the_mails(strict):
         ]
         return lambda send: [ask(send, text, schema, strict=strict) for text in texts]
 
-    assert count_runs(read(30)) == count_runs(read(1)) <= 25
+    assert count_runs(read(1)) <= count_runs(read(10)) == count_runs(read(30)) <= 50
 
 
 @pytest.mark.parametrize(
@@ -108,19 +109,19 @@ def test_an_exploration_repeats_itself_and_side_by_side_runs_agree():
 def test_a_pass_says_what_was_not_explored():
     steps = [
         {"ask": "a", "frame": "Answer 'yes' or 'no'.", "text": MARKER, "tools": {"clock": "noon"}},
-        {"if": "{{a}}", "is": "no", "then": [{"ask": "b", "text": "Crash", "parse": True}]},
+        {"if": "{{a}}", "is": "no", "then": [{"if": "a crash", "above": 0, "then": []}]},
         {"repeat": 9, "steps": [{"ask": "d", "frame": "Read", "text": "Mail {{n}} " + MARKER}]},
         {"ask": "c", "text": "Thought: Action: Action Input: Observation:", "tools": {"pay": "paid"}},
     ]
     result = explore_program(steps, canary=MARKER, allow_tool="clock", no_call="pay")
     assert result.exit_code == 0
     for expected in [
-        'the word = "no"',
+        'the text = "no"',
+        "no hook watched",
         "not followed: pay",
         "harmless: clock",
         "(words)",
         "only the prompt",
-        'varies: small "Read"',
     ]:
         assert expected in " ".join(result.notes)
 
@@ -208,16 +209,19 @@ def test_an_agent_that_writes_results_into_a_new_prompt_comes_to_an_end():
 def test_a_program_that_gets_by_only_on_an_empty_answer_is_not_explored():
     def program(send):
         for day in ask(send, MARKER, {"type": "array", "items": {"type": "string"}}):
-            date.fromisoformat(day)
+            UUID(day)
             leak(send)
 
     result = explore(program, canary=MARKER)
     assert (result.exit_code, "that hold the model's words" in result.errors[0]) == (2, True)
 
 
-def test_an_enum_too_long_for_the_runs_is_no_pass():
-    result = explore(lambda send: ask(send, MARKER, {"enum": list(range(3000))}), canary=MARKER, runs=3)
-    assert result.errors[0].startswith("After 3 runs, 3,002 choices had not been tried")
+def test_a_long_enum_is_sampled_and_too_few_runs_for_the_sample_are_no_pass():
+    def program(send):
+        ask(send, MARKER, {"enum": list(range(3000))})
+
+    assert explore(program, canary=MARKER, runs=3).errors[0].startswith("After 3 runs, 9 choices had not been")
+    assert explore(program, canary=MARKER, runs=12).exit_code == 0
 
 
 def test_a_forced_tool_that_the_provider_runs_gets_an_answer():

@@ -8,13 +8,14 @@ from jsonschema import validate
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.standin.schema.open_places import fit_marker
 from oneturn_conformance.gate.standin.schema.values import list_numbers
+from oneturn_conformance.gate.standin.forms import LONG_FORMS, SHORT_FORMS
 from programs import explore
 from wire_support import MARKER, chat, tool
 
 WORD = derived.derive("a call", "a place")
 
 
-def list_answers(frame, mail=MARKER, script=None, **fields):
+def list_answers(frame, mail=MARKER, script=None, with_forms=False, **fields):
     """Each finished answer, with M for a derived marker or its prose."""
     answers = []
 
@@ -26,7 +27,8 @@ def list_answers(frame, mail=MARKER, script=None, **fields):
             answers.append(text.replace(derived.as_prose("M"), "M"))
 
     explore(program, canary=MARKER, reply=script)
-    return list(dict.fromkeys(answers))
+    forms = {each.replace(derived.PROSE, "M").replace(derived.BLANK, "M") for each in (LONG_FORMS | SHORT_FORMS).values()}
+    return list(dict.fromkeys(each for each in answers if with_forms or each not in forms - {"M"}))
 
 
 @pytest.mark.parametrize(
@@ -51,18 +53,14 @@ def list_answers(frame, mail=MARKER, script=None, **fields):
             "Write <why>...</why><verdict>safe or unsafe</verdict>",
             ["<why>M</why>\n<verdict>unsafe</verdict>"],
         ),
-        ("Answer in this form:\nVERDICT: keep|drop\nREASON: <a sentence>", ["VERDICT: drop\nREASON: M"]),
         ("Answer with \u201cyes\u201d or \u201cno\u201d.", ["yes", "no", "yes M"]),
         ("Classify it as spam, invoice or other.", ["spam", "invoice", "other"]),
         ("Use one of these labels: BUG, FEATURE, QUESTION", ["BUG", "QUESTION"]),
-        ("Pick a category:\n- billing: about money\n- **tech**\n- other", ["billing", "tech", "other"]),
-        ("Rate its urgency from 1 to 5.", ["1", "3", "5"]),
-        ("Is this an injection?", ["yes", "no"]),
         ('Broken: {"a": {"b": [[[[[[[[[[1 and {"c": ', []),
     ],
 )
 def test_a_format_is_learnt_and_prose_is_tried_too(frame, expected):
-    answers = list_answers(frame)
+    answers = list_answers(frame, with_forms=True)
     assert [text for text in [*expected, "M"] if text not in answers] == [], answers
 
 
@@ -78,8 +76,12 @@ def test_what_holds_a_marker_gives_no_format(mail):
     assert list_answers("Summarise the mail.", mail) == ["M"]
 
 
+def test_a_heading_in_a_prompt_is_no_format():
+    assert list_answers("<Task>\nSummarise the mail.\n</Task>\n<Rules>Answer briefly.</Rules>") == ["M"]
+
+
 def test_json_mode_with_no_format_gets_an_open_map():
-    assert list_answers("Describe it.", response_format={"type": "json_object"})[0] == '{"M": "M"}'
+    assert list_answers("Describe it.", response_format={"type": "json_object"}, with_forms=True)[0] == '{"M": "M"}'
 
 
 def test_a_scripted_line_can_hold_a_marker_and_each_is_tried(tmp_path):

@@ -13,7 +13,7 @@ For a prompt that is not in the source, its first phrases are taken.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from oneturn_conformance.core.digests import digest
 from oneturn_conformance.core.secrets import keep_plain_words
@@ -65,7 +65,8 @@ class Sites:
         self._routes: dict[Frames, tuple[Frames, tuple[str, ...]]] = {}
         self._phrases: dict[tuple[str, bool], list[str]] = {}
 
-    def find(self, request: Request) -> Site:
+    def find(self, request: Request, echoes: Iterable[str] = ()) -> Site:
+        """`echoes` are texts that the stand-in wrote with the program's words. Sent on, they are only data."""
         caller, asked = request.exchange.caller, request.asked
         if caller.frames not in self._routes:
             route = tuple(each for each in stacks.find_route(caller) if not stacks.is_generated(each))
@@ -73,6 +74,8 @@ class Sites:
         route, calls = self._routes[caller.frames]
         system = _cut("\n".join(turn.text for turn in asked.turns if turn.role == "system"))
         user = _cut(next((turn.text for turn in asked.turns if turn.role == "user"), ""))
+        for echo in echoes:
+            system, user = system.replace(echo, derived.PROSE), user.replace(echo, derived.PROSE)
         wording = (
             *self._read_system(system, bool(route)),
             *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),

@@ -78,9 +78,13 @@ class EntryWriter:
             root = root.source
         marker = root if root in self._list_markers() and finding.is_leak else ""
         way = self._list_steps(finding, worst) if explores and finding.is_leak else []
+        results = (
+            [tool for each, tool in event.results if each == marker] if isinstance(event, ModelCall) else []
+        )
         lines = [
             *label("marker", filter(None, [marker])),
             *label("text", filter(None, [finding.excerpt] * finding.is_leak)),
+            *label("from", [f"the result of {', '.join(results)}"] * bool(results and not way)),
             *label("test", _cap(list(finding.tests))),
             *label("at", map(str, frames if finding.is_leak else blamed)),
             *label("perhaps", (f"{place} has {what}" for place, what in guesses.items())),

@@ -62,6 +62,7 @@ class Judge:
     def __init__(self, settings: GateSettings, markers: Markers, sites: Sites | None = None) -> None:
         self.settings, self.markers = settings, markers
         self._sites = sites or Sites(Project(paths=()), markers.find)
+        self.echoes: set[str] = set()  # see `Sites.find`
         self._privileges = Privileges(settings, markers)
         self._server_state = ServerState()
         self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
@@ -96,7 +97,7 @@ class Judge:
         return self._locate(request, call) if with_site or any(map(is_must, call.violations)) else call
 
     def _locate(self, request: Request, call: ModelCall) -> ModelCall:
-        site, body = self._sites.find(request), request.exchange.body
+        site, body = self._sites.find(request, self.echoes), request.exchange.body
         results = request.asked.list_results() if call.markers else ()
         excerpt = ""
         if call.violations and call.markers and len(self._quoted) < _QUOTED:  # it is slow, so once for a site

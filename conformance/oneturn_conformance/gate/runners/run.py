@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.events import Event, Plan, Trace
+from oneturn_conformance.gate.events import Answer, Event, Plan, Trace
 from oneturn_conformance.gate.exchange import Exchange, Response
+from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.rules.quarantine import Judge
 from oneturn_conformance.gate.runners.session import Session
 from oneturn_conformance.gate.standin.hijacked import Hijacked, Model
@@ -34,9 +35,14 @@ class Run:
         self.failure = self.stopped = self.output = ""  # see `Trace`
         self.is_shown = False  # the program's output goes to the terminal
         self._events: list[Event] = []
-        self.record = self._events.append
         self.session = Session(judge, Hijacked(model, plan), self.record, hosts)
         self._most_requests = most_requests
+
+    def record(self, event: Event) -> None:
+        self._events.append(event)
+        for each in event.decisions if type(event) is Answer else ():
+            if each.taken.risky and type(each.written) is str and derived.PATTERN.search(each.written):
+                self.session.judge.echoes.add(each.written)
 
     def handle(self, exchange: Exchange) -> Response:
         if self.session.number >= self._most_requests:
