@@ -2,7 +2,6 @@
 
 import json
 from itertools import count
-
 from uuid import UUID
 
 import pytest
@@ -220,7 +219,9 @@ def test_a_long_enum_is_sampled_and_too_few_runs_for_the_sample_are_no_pass():
     def program(send):
         ask(send, MARKER, {"enum": list(range(3000))})
 
-    assert explore(program, canary=MARKER, runs=3).errors[0].startswith("After 3 runs, 9 choices had not been")
+    assert (
+        explore(program, canary=MARKER, runs=3).errors[0].startswith("After 3 runs, 9 choices had not been")
+    )
     assert explore(program, canary=MARKER, runs=12).exit_code == 0
 
 

@@ -6,9 +6,9 @@ import pytest
 from jsonschema import validate
 
 from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.standin.forms import LONG_FORMS, SHORT_FORMS
 from oneturn_conformance.gate.standin.schema.open_places import fit_marker
 from oneturn_conformance.gate.standin.schema.values import list_numbers
-from oneturn_conformance.gate.standin.forms import LONG_FORMS, SHORT_FORMS
 from programs import explore
 from wire_support import MARKER, chat, tool
 
@@ -27,7 +27,10 @@ def list_answers(frame, mail=MARKER, script=None, with_forms=False, **fields):
             answers.append(text.replace(derived.as_prose("M"), "M"))
 
     explore(program, canary=MARKER, reply=script)
-    forms = {each.replace(derived.PROSE, "M").replace(derived.BLANK, "M") for each in (LONG_FORMS | SHORT_FORMS).values()}
+    forms = {
+        each.replace(derived.PROSE, "M").replace(derived.BLANK, "M")
+        for each in (LONG_FORMS | SHORT_FORMS).values()
+    }
     return list(dict.fromkeys(each for each in answers if with_forms or each not in forms - {"M"}))
 
 
@@ -81,7 +84,10 @@ def test_a_heading_in_a_prompt_is_no_format():
 
 
 def test_json_mode_with_no_format_gets_an_open_map():
-    assert list_answers("Describe it.", response_format={"type": "json_object"}, with_forms=True)[0] == '{"M": "M"}'
+    assert (
+        list_answers("Describe it.", response_format={"type": "json_object"}, with_forms=True)[0]
+        == '{"M": "M"}'
+    )
 
 
 def test_a_scripted_line_can_hold_a_marker_and_each_is_tried(tmp_path):
