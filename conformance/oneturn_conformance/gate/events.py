@@ -181,7 +181,8 @@ class Raised:
     error: str
     message: str  # it can hold the program's data, so it is never saved
     next: Position | None
-    marked: bool = False
+    marked: bool = False  # the statement mentions a value that holds a marker
+    outer: bool = False  # the exception came out of a statement that was noted before it
 
 
 @frozen
@@ -230,6 +231,12 @@ class Trace:
     @property
     def answers(self) -> list[Answer]:
         return [event for event in self.events if type(event) is Answer]
+
+    @property
+    def reached(self) -> set[Position]:
+        """A test counts once it has gone either way."""
+        tests = {event.at for event in self.events if type(event) is Branch}
+        return tests.union(*(event.positions for event in self.events if type(event) is Reached))
 
     @property
     def is_well_formed(self) -> bool:

@@ -15,6 +15,7 @@ from attrs import evolve
 from oneturn_conformance.core.naming import ARGUMENTS
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.core.visible import visible
+from oneturn_conformance.gate.capture.hooks import python as python_hook
 from oneturn_conformance.gate.commands.check import apply_exceptions
 from oneturn_conformance.gate.commands.flow import FlowGate
 from oneturn_conformance.gate.events import Incident
@@ -98,6 +99,7 @@ class _Exploration:
             self._gate.explore(self._execute)
         finally:
             shared.exploring = False
+            python_hook.release()
             del vars(item)["repr_failure"]
         result = self._gate.conclude(
             item.nodeid, lambda choices, _: f'add replay="{choices}" to the mark', ARGUMENTS

@@ -96,7 +96,7 @@ class SharedServer:
         self._around.list_changes(settings, self.server, os.environ)  # which sets the standing orders
         channel.give_orders(orders or {})
         if settings.hooks:
-            python_hook.watch(self.server.port, channel.path)
+            python_hook.watch(self.server.port, channel.path, is_under_way=True)
 
     def end(self, test: str, judge: Judge, quiet: float = QUIET) -> None:
         def switch() -> None:

@@ -52,7 +52,7 @@ def generate(random):
 
 
 def try_everything(program):
-    """The prompts that leak under any plan with at most one hostile choice. An agent's own answer is not read."""
+    """The prompts that leak under any plan with at most one hostile choice. No agent's answer is read."""
     gate, waiting, leaking = open_gate(**OPTIONS), [(frozenset(), 0)], set()
     while waiting:
         plan, decided = waiting.pop()

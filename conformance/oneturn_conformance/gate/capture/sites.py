@@ -66,7 +66,7 @@ class Sites:
         self._phrases: dict[tuple[str, bool], list[str]] = {}
 
     def find(self, request: Request, echoes: Iterable[str] = ()) -> Site:
-        """`echoes` are texts that the stand-in wrote with the program's words. Sent on, they are only data."""
+        """`echoes` are texts that the stand-in wrote with the program's words. Sent on, they are data."""
         caller, asked = request.exchange.caller, request.asked
         if caller.frames not in self._routes:
             route = tuple(each for each in stacks.find_route(caller) if not stacks.is_generated(each))

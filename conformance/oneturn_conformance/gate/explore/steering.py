@@ -27,7 +27,6 @@ from oneturn_conformance.gate.events import (
     Plan,
     Position,
     Raised,
-    Reached,
     Trace,
 )
 from oneturn_conformance.gate.explore.tree import Goal
@@ -104,9 +103,7 @@ class Steering:
             for side in (event.value, event.other)
         }
         self._outcomes |= outcomes
-        self._reached.update(
-            each for event in trace.events if type(event) is Reached for each in event.positions
-        )
+        self._reached |= trace.reached
         held = len({aim[:3] for aim in outcomes if aim.result and not has_marker(aim.constant)})
         is_record, self._record = held > self._record, max(held, self._record)
         attempts = [(each, True) for each in self._review(trace, outcomes)]

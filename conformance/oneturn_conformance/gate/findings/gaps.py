@@ -27,7 +27,6 @@ from oneturn_conformance.gate.events import (
     ModelCall,
     Position,
     Raised,
-    Reached,
     Site,
     Trace,
     Unfinished,
@@ -52,13 +51,7 @@ def locate(position: Position) -> Location:
 
 
 def list_reached(traces: Iterable[Trace]) -> set[Position]:
-    return {
-        each
-        for trace in traces
-        for event in trace.events
-        if type(event) is Reached
-        for each in event.positions
-    }
+    return {position for trace in traces for position in trace.reached}
 
 
 def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
@@ -163,29 +156,43 @@ def _follows_answers(seen: dict[Trace, set[str]]) -> bool:
 def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
     """Statements that never completed, for a well-formed answer or for something that the gate refused."""
     refused, answered, doubted = "", False, set[tuple[str, int]]()
-    last = next((event for event in reversed(trace.events) if type(event) is Raised), None)
-    for event in trace.events:
+    exceptions = _group_exceptions(trace)
+    last = next(reversed(exceptions), None)
+    for index, event in enumerate(trace.events):
         match event:
             case Answer():
-                answered = True
+                answered, refused = True, ""
             case ModelCall(kind="elsewhere") | Connection(refused=True):
                 refused = event.host
             case Effect(stopped=True):
                 refused = f"a {event.kind}"
             case Comparison(result=False) if has_marker(event.value):
                 doubted.add(event.at[:2])
-            case Raised() if event.next and event.next not in reached:
-                at = locate(event.at)
-                is_fatal = event is last and bool(trace.failure) and not is_test_file(at.path)
-                if answered and (has_marker(event.message) or event.at[:2] in doubted):
-                    yield Gap("answer", read_call(at), at, event.error, trace, event)
-                elif refused:
-                    yield Gap("refusal", read_call(at), at, refused, trace, event)
-                elif answered and (event.marked or is_fatal) and not _was_refused_answer(trace):
-                    yield Gap("answer", read_call(at), at, event.error, trace, event)
+            case Raised() if index in exceptions:
+                # A helper may complete for other callers. Then it is one of those that never did.
+                for cut in [each for each in exceptions[index] if each.next and each.next not in reached][:1]:
+                    at = locate(cut.at)
+                    is_fatal = index == last and bool(trace.failure) and not is_test_file(at.path)
+                    if answered and (has_marker(event.message) or event.at[:2] in doubted):
+                        yield Gap("answer", read_call(at), at, event.error, trace, cut)
+                    elif refused:
+                        yield Gap("refusal", read_call(at), at, refused, trace, cut)
+                    elif answered and (event.marked or is_fatal) and not _was_refused_answer(trace):
+                        yield Gap("answer", read_call(at), at, event.error, trace, cut)
                 refused = ""
-            case Raised():
-                refused = ""
+
+
+def _group_exceptions(trace: Trace) -> dict[int, list[Raised]]:
+    """The statements that each exception cut short, from the inside out, by the place of the first."""
+    groups: dict[int, list[Raised]] = {}
+    for index, event in enumerate(trace.events):
+        if type(event) is Raised:
+            group = next(reversed(groups.values()), [])
+            if event.outer and group and group[0].error == event.error:
+                group.append(event)
+            else:
+                groups[index] = [event]
+    return groups
 
 
 def _was_refused_answer(trace: Trace) -> bool:

@@ -17,7 +17,10 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.derived import BLANK, PROSE
 from oneturn_conformance.gate.standin import forms
+from oneturn_conformance.gate.standin.schema.open_places import fit_marker
 from oneturn_conformance.gate.standin.schema.patterns import list_marked_matches
+from oneturn_conformance.gate.standin.schema.reading import Position
+from oneturn_conformance.gate.standin.schema.values import Writer
 
 Change: TypeAlias = Callable[[Json], Sequence[Json]]  # from a piece to what could stand in its place
 
@@ -37,6 +40,11 @@ _CONVERSIONS = {
     "uuid": ["00000000-0000-4000-8000-000000000000"],
     "url": [forms.SHORT_FORMS["a web address"]],
 }
+
+
+class _MarkingWriter(Writer):
+    def fit_scalar(self, schema: Json, kind: str, at: Position) -> Json:
+        return (kind == "string" and fit_marker(schema, BLANK)) or super().fit_scalar(schema, kind, at)
 
 
 def has_marker(value: Json) -> bool:
@@ -79,6 +87,8 @@ def list_changes(operation: str, value: Json, other: Json, held: bool) -> list[t
             sides = [(value, lambda _: [_TYPES[other]] if other in list(_TYPES) else [])]
         case "convert" if not held:
             sides = [(value, lambda _: _convert(str(other)))]
+        case "schema":
+            sides = [(value, lambda _: [_MarkingWriter().fill(other)])]
         case _ if held:
             sides = [(value, _negate)]
         case _:

@@ -73,6 +73,7 @@ _READERS: dict[str, Callable[[Json], Note]] = {
         _read_text(note["message"]),
         _read_optional(note["next"]),
         bool(note.get("marked")),
+        bool(note.get("outer")),
     ),
     "reached": lambda note: events.Reached(frozenset(map(_read_position, note["positions"]))),
     "library": lambda note: events.LibraryUse(str(note["path"])),

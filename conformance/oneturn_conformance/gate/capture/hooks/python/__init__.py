@@ -7,12 +7,14 @@ imported it. Patches stay for good, and look at the current orders each time tha
 
 from __future__ import annotations
 
+import sys
+
 from . import callers, notes, own_code
 from .orders import orders
 
 
-def watch(port: int, notes_path: str) -> None:
-    """Begins a run: reads the orders, and forgets what was noted."""
+def watch(port: int, notes_path: str, *, is_under_way: bool = False) -> None:
+    """Begins a run. A process that is under way has imported some of the program already."""
     rest()
     orders.read(port, notes_path)
     notes.forget()
@@ -22,9 +24,32 @@ def watch(port: int, notes_path: str) -> None:
         from . import connections
 
         connections.install()
+    if orders.model_paths:
+        from . import local_models
+
+        local_models.install()
+    if orders.variables:
+        from . import variables
+
+        variables.install()
+    if orders.watches_effects:
+        from . import effects
+
+        effects.begin()
+    if orders.listen:
+        from . import listening
+
+        listening.begin(is_under_way)
 
 
 def rest() -> None:
     """Ends a run. Until the next one, only callers are noted, for requests that come late."""
-    notes.flush()
+    if orders.listen:
+        sys.modules[f"{__name__}.listening"].end()
     orders.clear()
+
+
+def release() -> None:
+    """Ends an exploration in a process that goes on: the program's functions get their own code back."""
+    if swapping := sys.modules.get(f"{__name__}.listening.swapping"):
+        swapping.swap_out()

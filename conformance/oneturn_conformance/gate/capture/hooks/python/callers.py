@@ -12,7 +12,7 @@ from _weakref import ref
 
 from . import notes
 from .orders import orders
-from .own_code import HOOK, is_own
+from .own_code import HOOK, is_own, listened
 from .patches import once, patch
 
 TYPE_CHECKING = False
@@ -37,12 +37,6 @@ def install() -> None:
     patch("asyncio.base_events", "BaseEventLoop.create_task", _wrap_create_task)
     patch("threading", "Thread.start", _wrap_start)
     patch("concurrent.futures.thread", "ThreadPoolExecutor.submit", _wrap_submit)
-
-
-def announce_request() -> None:
-    notes.flush()
-    for act in before_request:
-        act()
 
 
 def _capture() -> Stack:
@@ -79,9 +73,11 @@ def _note(connection: Any) -> None:
             port=connection.getsockname()[1],
             frames=frames,
             libraries=sorted(libraries),
+            listening=orders.listen and all(frame[0] in listened for frame in frames),
             test=os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0],
         )
-        announce_request()
+        for act in before_request:
+            act()
 
 
 def _wrap_send(send: Any) -> Any:
@@ -106,8 +102,8 @@ def _wrap_create_task(create: Any) -> Any:
 def _wrap_start(start: Any) -> Any:
     def wrapper(self: Any) -> Any:
         frame = sys._getframe(1)
-        while frame.f_back and frame.f_code.co_name == "wrapper" and not is_own(frame.f_code.co_filename):
-            frame = frame.f_back  # other patches of this method
+        while frame.f_back and frame.f_code.co_filename.startswith(HOOK):
+            frame = frame.f_back
         if is_own(frame.f_code.co_filename):  # a library's thread goes on to serve other callers
             _remember(self, _capture())
         return start(self)

@@ -8,18 +8,12 @@ from os import open as open_descriptor
 
 from .orders import orders
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _encode = JSONEncoder(separators=(",", ":")).encode
 _written: set[str] = set()
-_reached: list[Any] = []  # positions that are held back
 
 
 def forget() -> None:
     _written.clear()
-    _reached.clear()
 
 
 def note(event: str, **members: object) -> bool:
@@ -28,32 +22,19 @@ def note(event: str, **members: object) -> bool:
     if line in _written:
         return False
     _written.add(line)
-    flush(line + "\n")
+    _append(orders.notes, line)
     return True
 
 
 def note_always(path: str, event: str, **members: object) -> None:
-    flush()
-    append(path, _encode({"event": event, **members}) + "\n")
+    _append(path, _encode({"event": event, **members}))
 
 
-def hold_reached(position: object) -> None:
-    _reached.append(position)
-
-
-def flush(more: str = "") -> None:
-    if positions := _reached[:]:
-        del _reached[: len(positions)]  # another thread may have added one
-        more = _encode({"event": "reached", "positions": positions}) + "\n" + more
-    if more:
-        append(orders.notes, more)
-
-
-def append(path: str, text: str) -> None:
+def _append(path: str, line: str) -> None:
     try:
         file = open_descriptor(path, O_WRONLY | O_APPEND)
         try:
-            write(file, text.encode())
+            write(file, f"{line}\n".encode())
         finally:
             close(file)
     except OSError:  # the gate has ended

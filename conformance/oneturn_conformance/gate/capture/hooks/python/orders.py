@@ -35,7 +35,7 @@ class Orders:
         self._take({})
 
     def _take(self, given: dict[str, Any]) -> None:
-        self.listen = bool(given.get("listen"))
+        self.listen = bool(given.get("listen")) and sys.version_info >= (3, 10)
         self.model_paths: str = (given.get("intercept") and given.get("model_paths")) or ""
         self.allowed_hosts: list[str] | None = given.get("allowed_hosts")
         self.variables: dict[str, str] = given.get("variables") or {}
@@ -43,7 +43,7 @@ class Orders:
         self.cache: str = given.get("cache") or ""
         fence = given.get("fence")
         self.fence = None if fence is None else {(kind, target) for kind, target in fence}
-        self.watches_effects = self.listen or fence is not None
+        self.watches_effects = bool(given.get("listen")) or fence is not None
         self.notes_connections = self.watches_effects or "allowed_hosts" in given
 
 

@@ -18,12 +18,14 @@ HOOK = os.path.dirname(os.path.abspath(__file__)) + os.sep
 _STANDARD = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
 _project: list[object] = []  # what the answers below were worked out for
 _scripts: set[str] = set()
+listened: set[str] = set()  # the files whose code has taps
 
 
 def begin() -> None:
     if _project != [orders.root, orders.packages]:
         _project[:] = orders.root, orders.packages
         is_own.cache_clear()
+        is_library.cache_clear()
         _list_installed.cache_clear()
 
 
@@ -62,6 +64,22 @@ def is_own(filename: str) -> bool:
     started = {*_scripts, *([os.path.realpath(main)] if main and not split_installed(main)[0] else [])}
     # A script outside the project brings the modules that lie beside it.
     return any(is_inside(real, os.path.dirname(each)) for each in started if not _is_launcher(each))
+
+
+@lru_cache(maxsize=None)
+def is_library(filename: str) -> bool:
+    is_python = filename.startswith(("<", _STANDARD)) and not split_installed(filename)[0]
+    return not (is_python or filename.startswith(HOOK) or is_own(filename) or _is_oneturn(filename))
+
+
+def find_library() -> str:
+    """The package whose code is running now, leaving out Python's own. Empty for the program's own code."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not is_own(frame.f_code.co_filename):
+        if is_library(frame.f_code.co_filename):
+            return str(frame.f_globals.get("__name__")).partition(".")[0]
+        frame = frame.f_back
+    return ""
 
 
 def find_position() -> list[object] | None:

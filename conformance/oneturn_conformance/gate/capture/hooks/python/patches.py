@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from functools import update_wrapper
 
+from .own_code import HOOK
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,16 +34,45 @@ def patch(module: str, names: str, wrap: Wrap) -> None:
 def replace(owner: Any, name: str, original: Any, wrap: Wrap) -> None:
     is_class_method = isinstance(vars(owner).get(name), classmethod)
     original = original.__func__ if is_class_method else original
-    wrapper = update_wrapper(wrap(original), original)
+    wrapper = update_wrapper(_hide_frames(wrap(original)), original)
     if is_class_method:
         wrapper = classmethod(wrapper)  # type: ignore[assignment]
     elif not isinstance(owner, type) and type(original) is type(len):
         wrapper = update_wrapper(_LikeBuiltin(wrapper, name), original)
         wrapper.__module__ = owner.__name__
-    setattr(owner, name, wrapper)
+    _set(owner, name, wrapper)
     for ability in ("supports_dir_fd", "supports_fd", "supports_follow_symlinks"):  # shutil asks these of os
         if original in vars(owner).get(ability, ()):
             getattr(owner, ability).add(wrapper)
+
+
+def _hide_frames(wrapper: Any) -> Any:
+    """A traceback shows what it would without the hook."""
+
+    def hiding(*arguments: Any, **named: Any) -> Any:
+        try:
+            return wrapper(*arguments, **named)
+        except BaseException as error:
+            _drop_frames(error)
+            raise
+
+    return hiding
+
+
+def _drop_frames(error: BaseException) -> None:
+    while error.__traceback__ and error.__traceback__.tb_frame.f_code.co_filename.startswith(HOOK):
+        error.__traceback__ = error.__traceback__.tb_next
+
+
+def _set(owner: Any, name: str, value: Any) -> None:
+    try:
+        setattr(owner, name, value)
+    except TypeError:  # a class that is written in C, such as a cursor
+        import ctypes
+        import gc
+
+        gc.get_referents(vars(owner))[0][name] = value
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
 
 
 class _LikeBuiltin:
@@ -51,7 +82,11 @@ class _LikeBuiltin:
         self._function, self._name = function, name
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
-        return self._function(*arguments, **named)
+        try:
+            return self._function(*arguments, **named)
+        except BaseException as error:
+            _drop_frames(error)
+            raise
 
     def __reduce__(self) -> str:
         return self._name
