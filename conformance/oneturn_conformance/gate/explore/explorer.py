@@ -24,7 +24,7 @@ class Stage(NamedTuple):
     after_leak: bool = False  # once the verdict stands, it is still worth its runs
 
 
-OWN_CODE, LIBRARIES, FURTHER_VALUES = Stage(after_leak=True), Stage(), Stage(None, False, False)
+OWN_CODE, LIBRARIES, FURTHER_VALUES = Stage(after_leak=True), Stage(), Stage()
 STAGES = (
     OWN_CODE,
     Stage(strategies.each_value, required=True, after_leak=True),
@@ -88,15 +88,10 @@ class Explorer:
         )
         if lead := self._leads.pop(trace.plan, None):
             lead.alone = True
-        cause = trace.stopped and (
-            tree.list_disturbances(trace.plan) or trace.plan
-        )  # it would be stopped again
-        self._open = {
-            key: each
-            for key, each in self._open.items()
-            if not self._is_done(each, len(tree.traces) - 1)
-            and not (isinstance(cause, frozenset) and cause <= each.plan)
-        }
+        self._open = {key: each for key, each in self._open.items() if not self._is_done(each)}
+        if trace.stopped:  # a run with the same cause would be stopped again
+            cause = tree.list_disturbances(trace.plan) or trace.plan
+            self._open = {key: each for key, each in self._open.items() if not cause <= each.plan}
         for goal, own in self._steering.learn(trace, tree.to_plan):
             self._add(goal, FURTHER_VALUES if goal.aim is None else OWN_CODE if own else LIBRARIES)
         for stage in STAGES:
@@ -105,11 +100,12 @@ class Explorer:
                 for goal in stage.strategy(tree, visit):
                     self._add(goal, stage)
 
-    def _is_done(self, each: _Open, run: int) -> bool:
+    def _is_done(self, each: _Open) -> bool:
+        tree, goal = self.tree, each.goal
         if not STAGES[each.rank].strategy:
-            return each.plan in self.tree.plans
-        return all(run in self.tree.made[choice] for choice in each.goal.choices) and self.tree.has_met(
-            each.goal
+            return each.plan in tree.plans
+        return all(len(tree.traces) - 1 in tree.made[choice] for choice in goal.choices) and tree.has_met(
+            goal
         )
 
     def _add(self, goal: Goal, stage: Stage) -> None:

@@ -58,9 +58,8 @@ class Tree:
         self.traces: list[Trace] = []
         self.plans: set[Plan] = set()
         self.offers: dict[Choice, Offer] = {}
-        self.made: dict[Choice, set[int]] = defaultdict(
-            set
-        )  # the runs that made each, and ended by themselves
+        # The runs that made each choice, and ended by themselves.
+        self.made: dict[Choice, set[int]] = defaultdict(set)
         self.usual_turns: Counter[str] = Counter()  # of each site, in the first run
         self._disturbances: list[Plan] = []  # of each run
         self._values: Counter[tuple[str, str]] = Counter()  # how many each decision has offered

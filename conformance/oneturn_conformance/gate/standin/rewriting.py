@@ -179,13 +179,13 @@ def _add_text(operation: str, piece: Json, text: Json) -> Sequence[Json]:
 
 def rewrite(written: Json, piece: Json, change: Change, names: Sequence[str] = ()) -> Iterator[Json]:
     """Each way to change the piece, wherever it stands in the value. `names` tell equal members apart."""
-    if _is_same(written, piece):
+    if is_same(written, piece):
         yield from change(written)
     elif type(written) is dict:
         named = [key for key in written if key in names]
         for key in named if named and not has_marker(piece) else written:
             yield from (written | {key: new} for new in rewrite(written[key], piece, change, names))
-            if has_marker(key) and _is_same(key, piece):
+            if has_marker(key) and is_same(key, piece):
                 renamed = (new for new in change(key) if type(new) is str)
                 yield from (
                     {new if each == key else each: written[each] for each in written} for new in renamed
@@ -198,7 +198,7 @@ def rewrite(written: Json, piece: Json, change: Change, names: Sequence[str] = (
         yield from _rewrite_text(written, piece, change, names)
 
 
-def _is_same(written: Json, piece: Json) -> bool:
+def is_same(written: Json, piece: Json) -> bool:
     if type(written) is str and type(piece) is str:
         return written.strip().casefold() == piece.strip().casefold()
     if type(written) is dict and type(piece) in (dict, list) and has_marker(list(written)):
