@@ -58,7 +58,7 @@ class Steering:
                 yield goal._replace(aim=None), True
 
     def _note_outcomes(self, trace: Trace) -> set[Aim]:
-        outcomes = set()
+        outcomes: set[Aim] = set()
         for event in (event for event in trace.events if type(event) is Comparison):
             sides = [spell(event.value), spell(event.other)]
             outcomes.update(Aim(event.at, event.operation, side, event.result) for side in sides)

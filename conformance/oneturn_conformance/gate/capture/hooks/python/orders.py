@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from _thread import get_ident
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
@@ -52,6 +53,5 @@ orders = Orders()
 
 def is_gates_thread() -> bool:
     """Under a pytest mark the gate runs in the program's process, and no order applies to it."""
-    threading = sys.modules.get("threading")
-    thread = getattr(threading, "_active", {}).get(threading.get_ident()) if threading else None
+    thread = getattr(sys.modules.get("threading"), "_active", {}).get(get_ident())
     return thread is not None and thread.name in ("oneturn wire", "oneturn flow")
