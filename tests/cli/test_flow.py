@@ -30,7 +30,7 @@ if refused:
     exec(sys.argv[2])
 """
 ONETURN = [sys.executable, "-m", "oneturn_conformance"]
-OPTIONS = ["--canary", MARKER, "--no-call", "pay"]
+OPTIONS = ["--canary", MARKER, "--no-call", "pay*"]
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def test_only_the_run_that_explains_a_leak_is_shown_and_it_can_be_replayed(app, 
         True,
         False,
     )
-    assert load(tmp_path / "result.json").entries[0].identity == f"WIRE-1 {MARKER} reaches pay [7fd73f]"
+    identity = load(tmp_path / "result.json").entries[0].identity
+    assert re.fullmatch(rf"WIRE-1 {MARKER} reaches pay on an error path \[2:\w+\]", identity)
     assert all("a refusal" in (tmp_path / name).read_text() for name in ("html", "junit", "markdown"))
     choices = re.search(r"--replay[ =](\S+)", result["entries"][0]["detail"])[1]
     replay = ["flow", *OPTIONS, "--strict", "--replay", choices, *app("leak()")]
@@ -67,7 +68,8 @@ def test_only_the_run_that_explains_a_leak_is_shown_and_it_can_be_replayed(app, 
 def test_a_program_that_hangs_or_loops_is_stopped_and_named(code, option, said, app, tmp_path):
     result = invoke(tmp_path, "flow", *OPTIONS, option, *app(code))
     assert result["exit_code"] == 2
-    assert re.search(f"{said}.*\n.*the answer = a refusal\n.*\noutput:  REFUSED", result["errors"][0])
+    assert re.search(f"{said}.*\n.*the answer = a refusal", result["errors"][0])
+    assert ("output:  REFUSED" in result["output"], "REFUSED" in result["errors"][0]) == (True, False)
 
 
 def test_a_worker_that_is_left_behind_is_a_warning(app, tmp_path, monkeypatch):

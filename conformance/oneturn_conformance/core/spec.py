@@ -22,6 +22,7 @@ LICENSE = _ROOT / "LICENSE"
 CITATION = _ROOT / "CITATION.cff"
 
 _REQUIREMENT = re.compile(r"^### ([A-Z]+-\d+): ([^\n]+)\n\n(.+?)\n\n\*Why:\* (.+?)(?:\n\n|\n\Z)", re.M | re.S)
+_LINK = re.compile(r"\[([\w\s']+)\]\([\w./#-]+\)")
 
 
 class Requirement(NamedTuple):
@@ -40,7 +41,7 @@ class Requirement(NamedTuple):
 def requirements() -> dict[str, Requirement]:
     """Every requirement by ID, in the order of the specification."""
     return {
-        id: Requirement(id, title, text, reason, profile)
+        id: Requirement(id, title, _LINK.sub(r"\1", text), _LINK.sub(r"\1", reason), profile)
         for profile in (*PROFILES, *GATES, "deadline", "protocol")
         for page in SPEC.glob(f"{profile}.md")
         for id, title, text, reason in _REQUIREMENT.findall(page.read_text(encoding="utf-8"))

@@ -175,6 +175,6 @@ def test_a_providers_own_names_stand_in_its_module_alone():
     json_schema = {"additionalProperties", "anyOf", "minLength", "maxLength"}
     of_the_pass_profile = {"max_tokens"}
     in_a_hint = {"json_schema", "jsonSchema", "response_format"}  # as arguments of LangChain and LiteLLM
-    of_the_tables = {"snake_case"}
+    spellings = {"snake_case", "camelCase"}
     assert len(theirs) > 150
-    assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint | of_the_tables
+    assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint | spellings

@@ -185,13 +185,13 @@ def test_a_sample_fits_its_schema(schema):
 )
 def test_bounds_that_an_sdk_moved_to_the_description_are_kept(kind, description, value):
     body = {"output_format": {"schema": {"type": kind, "description": description}}}
-    assert sample(anthropic.RESPONDERS["anthropic"].read(Exchange(1, "", body)).shape.schema) == value
+    assert sample(anthropic.RESPONDERS["anthropic"].read(Exchange(1, "", body)).output.schema) == value
 
 
 def test_geminis_spelling_of_a_schema_is_understood():
     schema = {"type": "ARRAY", "min_items": "2", "items": {"any_of": [{"type": "INTEGER"}]}}
     body = {"generation_config": {"response_schema": schema}}
-    assert sample(gemini.RESPONDERS["gemini"].read(Exchange(1, GEMINI, body)).shape.schema) == [1, 2]
+    assert sample(gemini.RESPONDERS["gemini"].read(Exchange(1, GEMINI, body)).output.schema) == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -87,15 +87,12 @@ class Sites:
             each.split() for each in re.split(r"[:?!.\n]", derived.PATTERN.sub("", system.strip() or user))
         )
         first = " ".join(next(filter(None, phrases), [])[:_WORDS])[:60]
-        return Site(
-            key,
-            place,
-            route,
-            calls,
-            wording,
-            f'{asked.model[:60]} "{keep_plain_words(first)}"'.strip(),
-            first,
+        title = (
+            "(an earlier answer)"
+            if len(first) > 20 and first in derived.PROSE
+            else f'"{keep_plain_words(first)}"'
         )
+        return Site(key, place, route, calls, wording, f"{asked.model[:60]} {title}".strip(), first)
 
     def _read_system(self, text: str, has_route: bool) -> list[str]:
         if (text, has_route) not in self._phrases:
@@ -125,6 +122,8 @@ class Sites:
         """A user's turn is often a mail and no more. It opens with an instruction if that ends in a colon,
         or if nothing else says what the model is to do."""
         words, is_label = next(_list_phrases(text[:200]), ([], False))
-        if not words or not (is_label or not (is_known or asked.output)) or self._is_marked(" ".join(words)):
+        opening = text.partition(":")[0].split()[: len(words)]  # whole, since a marker can hold a number
+        is_marked = self._is_marked(" ".join(words)) or self._is_marked(" ".join(opening))
+        if not words or is_marked or not (is_label or not (is_known or asked.output)):
             return []
         return [" ".join(words if is_label else words[:_GUESSED])]

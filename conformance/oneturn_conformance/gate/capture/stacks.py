@@ -62,11 +62,12 @@ def name_test(caller: Caller) -> str:
     return caller.test or (str(in_tests[-1]) if in_tests else "")
 
 
-def blame(route: Frames, routes: Iterable[Frames], prompt: str) -> Location:
+def blame(route: Frames, routes: Iterable[Frames], wording: Sequence[str] = ()) -> Location:
     """The line to fix is seldom in a helper that other routes share. It is likely where the prompt stands."""
     shared = max((_count_shared(route, other) for other in routes if other != route), default=0)
-    own, words = route[min(shared, len(route) - 1) :], re.findall(r"\w+", prompt)[:4]
-    return next((each for each in own if len(words) > 1 and " ".join(words) in read_call(each)), own[0])
+    own = route[min(shared, len(route) - 1) :]
+    phrases = [" ".join(words[:4]) for each in wording if (words := re.findall(r"\w+", each))[1:]]
+    return next((each for phrase in phrases for each in own if phrase in read_call(each)), own[0])
 
 
 def _count_shared(one: Frames, other: Frames) -> int:

@@ -49,7 +49,7 @@ class EntryWriter:
         return tuple(entries)
 
     def blame(self, site: Site) -> Frames:
-        return (stacks.blame(site.route, self.routes, " ".join(site.wording)),) if site.route else ()
+        return (stacks.blame(site.route, self.routes, site.wording),) if site.route else ()
 
     def explain(
         self, trace: Trace | None, before: Event | None = None, *, private: bool = False
@@ -66,7 +66,7 @@ class EntryWriter:
         if isinstance(event, ModelCall):
             frames = stacks.list_frames(event.caller)
             route = event.site.route or stacks.find_route(event.caller)
-            blamed = self.blame(event.site) or tuple(stacks.blame(route, self.routes, "") for _ in route[:1])
+            blamed = self.blame(event.site) or tuple(stacks.blame(route, self.routes) for _ in route[:1])
             guesses = (
                 dict(self._guess(event.site, ranked)) if finding.is_leak and not event.site.route else {}
             )

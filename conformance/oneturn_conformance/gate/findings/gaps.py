@@ -14,6 +14,7 @@ from attrs import frozen
 
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings, covers
+from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import listed
 from oneturn_conformance.gate.capture.project import is_test_file
 from oneturn_conformance.gate.capture.stacks import name_path, read_call
@@ -124,7 +125,9 @@ def _list_swayed(traces: Sequence[Trace]) -> set[Position]:
                 )
                 calls_tools |= bool(event.called)
             elif type(event) is Comparison and event.own and written | {""}:
-                marked = has_marker(event.value) or has_marker(event.other)
+                marked = _is_from_answer(event.value) or (
+                    has_marker(event.other) if event.operation == "truth" else _is_from_answer(event.other)
+                )
                 if not event.test:  # its result may be kept, and tested next
                     is_stored = marked and event.operation in _STORED_TESTS and len(results[event.at]) == 1
                     continue
@@ -140,6 +143,13 @@ def _list_swayed(traces: Sequence[Trace]) -> set[Position]:
                     values[event.test][trace].add(" ".join(sides))
                 is_stored = False
     return swayed | {at for at, seen in values.items() if _follows_answers(seen)}
+
+
+def _is_from_answer(value: Json) -> bool:
+    """Not an object that only holds one, as the provider's message does. Its keys are not the attacker's."""
+    return any(
+        type(each) is str and has_marker(each) for each in (value if type(value) in (list, dict) else [value])
+    )
 
 
 def _follows_answers(seen: dict[Trace, set[str]]) -> bool:

@@ -98,7 +98,7 @@ _TEXTS = frozenset(
     ("", "content", "data", "input", "inputs", "instructions", "output", "prompt", "result", "system", "text")
 )
 _DATA = frozenset(("args", "arguments", "documents", "json", "response", "variables"))
-_DEFINITIONS = frozenset(("functions", "properties", "toolConfig", "tools"))
+_DEFINITIONS = frozenset(("functions", "properties", "tools"))
 _OPENS, _CLOSES = "\0\n\"'`\u2018\u201c([<>:=|*", "\0\r\n\"'`\u2019\u201d)]<>|*"
 
 

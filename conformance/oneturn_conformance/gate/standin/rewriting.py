@@ -213,6 +213,8 @@ def _as_text(value: Json) -> str:
 
 
 def _rewrite_text(text: str, piece: Json, change: Change, names: Sequence[str]) -> Iterator[str]:
+    if f": {json.dumps(text)}" in json.dumps(piece):  # it only holds the text, as the provider's message does
+        return
     for opener in list(re.finditer(r"[{[]", text))[:5]:
         with suppress(ValueError):
             value, end = json.JSONDecoder().raw_decode(text, opener.start())
