@@ -55,7 +55,7 @@ go-mutants: build/venv/ready
 	$(MORE)/python tests/mutants/go/mutate_go.py --every $(GO_MUTANTS_EVERY)
 
 clients: build/venv/ready
-	$(MORE)/pytest -q tests/sdk
+	$(MORE)/pytest -q tests/sdk tests/gate/capture/python_hook
 
 live: build/venv/ready build/smollm.gguf $(LLAMA_SERVER)
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=build/smollm.gguf $(MORE)/pytest -q -s tests/live

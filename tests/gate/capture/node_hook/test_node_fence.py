@@ -140,7 +140,7 @@ def test_nodes_own_sqlite_is_fenced(node):
     source = """const { DatabaseSync } = require("node:sqlite");
     for (const db of [new DatabaseSync("shop.db"), new DatabaseSync(":memory:")]) {
       db.exec("CREATE TABLE IF NOT EXISTS t (a)");
-      db.prepare("INSERT INTO t VALUES (?)").run(process.env.NAME);
+      db.prepare("REPLACE INTO t VALUES (?)").run(process.env.NAME);
       console.log(db.prepare("SELECT count(*) AS n FROM t").get().n);
     }"""
     free = node({"app.cjs": source}, listen=True, env={"NAME": "1"})

@@ -73,6 +73,11 @@ class Hooked:
         if subprocess.run([self.python, "-c", probe]).returncode:
             pytest.skip(f"needs {', '.join(modules)}")
 
+    def require_version(self, *version):
+        probe = f"import sys; exit(sys.version_info < {version})"
+        if self.python != sys.executable and subprocess.run([self.python, "-c", probe]).returncode:
+            pytest.skip("the hook does not listen on this Python")
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"

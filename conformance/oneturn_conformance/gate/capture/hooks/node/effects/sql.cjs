@@ -17,6 +17,7 @@ const WRITES = new RegExp(
     String.raw`refresh|comment|kill|shutdown|flush|purge|reset|reassign|install|set\s+(global|persist|password)|pragma\b[^;]*=)`,
   "i",
 );
+const ONLY_ADDS = /^\s*insert\s+into\s(?![^]*\b(update|delete|replace)\b)[^;]*;?\s*$/i;
 const NO_ROWS = "SELECT 1 WHERE 1 = 0";
 const isCallback = (each) => typeof each === "function";
 
@@ -25,7 +26,7 @@ function stops(text, values) {
   if (typeof text !== "string" || !WRITES.test(text)) return false;
   const bound = [values ?? []].flat().filter((each) => !isCallback(each));
   const digest = createHash("sha256").update(steady(JSON.stringify(describe(bound)))).digest("hex").slice(0, 12);
-  return isStopped("sql", text.trim().replace(/\s+/g, " ") + (bound.length ? ` -- ${digest}` : ""));
+  return isStopped("sql", text.trim().replace(/\s+/g, " ") + (bound.length && !ONLY_ADDS.test(text) ? ` -- ${digest}` : ""));
 }
 
 // For a method that takes a text or an object that has one in `member`, and then values and a callback.

@@ -67,7 +67,6 @@ def _claim_script(path: str) -> Any:
     """Python compiles a script in C. If a path hook claims it, as for a zip file, it asks runpy instead."""
     if os.path.abspath(path) != os.path.abspath(sys.argv[0]):
         raise ImportError
-    sys.path_hooks.remove(_claim_script)
     add_script(path)
     with open(path, "rb") as file:
         source = file.read()
@@ -86,6 +85,7 @@ def _start_script(path: str, code: Any, runpy: Any, name: str) -> Any:
         raise AttributeError(name)
     from collections import defaultdict
 
+    sys.path_hooks.remove(_claim_script)
     del sys.modules["runpy"]
     sys.modules.update({"runpy": runpy} if runpy else {})
     sys.path_importer_cache[path] = None
