@@ -15,14 +15,14 @@ def test_a_local_model_is_diverted_and_the_programs_own_routes_are_not(hook, gat
     hook.run(
         f"""
         import json, {client}
-        for path, body in [("/api/chat", {{"model": "m"}}), ("/api/chat", {{}}), ("/orders", {{"model": "m"}})]:
+        for path, body in [("/api/chat", {{"model": "m"}}), ("/api/chat", {{}}), ("/a", {{"model": "m"}})]:
             url = "http://localhost:{service.server_port}" + path
             {CLIENTS[client]}
         """,
         intercept=True,
         model_paths="/api/chat$",
     )
-    assert (gate.paths, service.paths) == (["/api/chat"], ["/api/chat", "/orders"])
+    assert (gate.paths, service.paths) == (["/api/chat"], ["/api/chat", "/a"])
 
 
 def test_a_child_with_a_clean_environment_is_followed_and_keeps_its_own_values(hook):

@@ -69,7 +69,8 @@ def test_a_branch_names_the_code_that_it_skipped(hook, body):
 
 
 def test_a_statement_that_is_cut_short_says_what_would_have_followed(hook):
-    source = "def parse(text):\n    return float(text)\ntry:\n    amount = parse({})\n    len('')\nexcept ValueError: pass"
+    source = "def parse(text):\n    return float(text)\n"
+    source += "try:\n    amount = parse({})\n    len('')\nexcept ValueError: pass"
     cut = hook.listen(HEAD + source.format("text")).find("raised", "at", "error", "marked", "outer", "next")
     assert [(at[1], *rest) for at, *rest, _ in cut] == [
         (4, "ValueError", True, False),
