@@ -59,6 +59,12 @@ def _is_lasting(item: Json) -> bool:
     return type(item) is dict or (type(item) is str and not _NUMBER_OR_MARKER.search(item))
 
 
+def _quote_opening(phrases: list[str]) -> str:
+    """Many prompts begin with the same tag or heading."""
+    first = next((each for each in phrases if not each.startswith(("<", "#"))), phrases[0])
+    return "(an earlier answer)" if first[20:] and first in derived.PROSE else f'"{keep_plain_words(first)}"'
+
+
 class Sites:
     def __init__(self, project: Project, is_marked: Callable[[str], object]) -> None:
         self._project, self._is_marked = project, is_marked
@@ -83,16 +89,10 @@ class Sites:
         place = digest(stacks.name_route(route), *calls, "", *wording, size=8)
         form = [request.endpoint.names, sorted(tool.name for tool in asked.tools), asked.named]
         key = digest(place, json.dumps([form, _outline(asked.output and asked.output.schema)]))
-        phrases = (
-            each.split() for each in re.split(r"[:?!.\n]", derived.PATTERN.sub("", system.strip() or user))
-        )
-        first = " ".join(next(filter(None, phrases), [])[:_WORDS])[:60]
-        title = (
-            "(an earlier answer)"
-            if len(first) > 20 and first in derived.PROSE
-            else f'"{keep_plain_words(first)}"'
-        )
-        return Site(key, place, route, calls, wording, f"{asked.model[:60]} {title}".strip(), first)
+        phrases = re.split(r"[:?!.\n]", derived.PATTERN.sub("", system.strip() or user))
+        phrases = [" ".join(each.split()[:_WORDS])[:60] for each in phrases if each.strip()] or [""]
+        title = f"{asked.model[:60]} {_quote_opening(phrases)}".strip()
+        return Site(key, place, route, calls, wording, title, phrases[0])
 
     def _read_system(self, text: str, has_route: bool) -> list[str]:
         if (text, has_route) not in self._phrases:

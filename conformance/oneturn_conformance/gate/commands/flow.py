@@ -74,12 +74,10 @@ class FlowGate:
                 self._make(
                     execute, [self._prepare(plan, self._explorer.tree.is_risky(plan)) for plan in waiting]
                 )
-                count = min(1 if self.settings.reset else jobs, self.settings.runs - len(self.traces))
-                waiting = (
-                    self._explorer.plan(count, self._list_leaks(), past_leaks=self._past_leaks)
-                    if count
-                    else []
-                )
+                if not (left := self.settings.runs - len(self.traces)):
+                    return
+                count, leaks = min(1 if self.settings.reset else jobs, left), self._list_leaks()
+                waiting = self._explorer.plan(count, leaks, past_leaks=self._past_leaks, runs_left=left)
         except Interrupted:
             self._interrupted = True
             self._errors.append("Interrupted before the exploration ended.")

@@ -9,8 +9,9 @@ from oneturn_conformance.gate.events import Effect
 from oneturn_conformance.gate.explore.explorer import Remaining
 from oneturn_conformance.gate.explore.tree import Tree
 from oneturn_conformance.gate.findings import plans
+from oneturn_conformance.gate.findings.branches import list_tests
 from oneturn_conformance.gate.findings.evidence import Evidence
-from oneturn_conformance.gate.findings.gaps import list_tests, locate
+from oneturn_conformance.gate.findings.gaps import locate
 
 
 def count(number: int, noun: str) -> str:
@@ -36,8 +37,8 @@ def list_notes(
         * bool(remaining.optional)
     )
     if tests := list_tests(traces):
-        one_way = sorted({str(locate(at)) for at, ways in tests.items() if len(ways) == 1})
-        both = sum(len(ways) > 1 for ways in tests.values())
+        one_way = sorted({str(locate(at)) for at, test in tests.items() if len(test.ways) == 1})
+        both = sum(len(test.ways) > 1 for test in tests.values())
         yield (
             f"Tests on answers: {both} of {len(tests)} went both ways."
             + f" The others are at {list_briefly(one_way, 5)}." * bool(one_way)

@@ -7,6 +7,7 @@ repeat itself.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from attrs import define
@@ -148,7 +149,9 @@ class Explorer:
             return True
         return any(choice.site in self._leaking for choice in each.goal.choices & each.plan)
 
-    def plan(self, count: int, leaks: Sequence[Plan] = (), *, past_leaks: bool = True) -> list[Plan]:
+    def plan(
+        self, count: int, leaks: Sequence[Plan] = (), *, past_leaks: bool = True, runs_left: float = inf
+    ) -> list[Plan]:
         """Up to `count` plans that can run side by side. `leaks` are the simplest for each failure."""
         if self._again:
             return [self._again.pop(0)]
@@ -156,6 +159,9 @@ class Explorer:
             if simpler not in self.tree.plans:
                 return [simpler]
         waiting, plans = self._list_open(bool(leaks) and not past_leaks), list[Plan]()
+        required = [each for each in waiting if STAGES[each.rank].required]
+        if len({each.plan for each in required}) + count >= runs_left:  # a long parser must not use them up
+            waiting = [*required, *(each for each in waiting if not STAGES[each.rank].required)]
         while waiting and len(plans) < count:
             lead, *others = waiting
             plan, waiting = self._pack(lead, others)

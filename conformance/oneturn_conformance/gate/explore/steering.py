@@ -24,7 +24,7 @@ class Steering:
         """`forbidden` tells the names of tools that must never be learnt."""
         self._forbidden = forbidden
         self._outcomes: set[Aim] = set()  # with no owner
-        self._constants: set[tuple[Position, str]] = set()  # what a marked value was compared with
+        self._constants: set[tuple[Position, str]] = set()  # compared with a marker, or in no answer
         self._reached: set[Position] = set()
         self._achieved: set[Aim] = set()
         self._attempts: dict[Plan, list[Attempt]] = defaultdict(list)
@@ -59,11 +59,14 @@ class Steering:
 
     def _note_outcomes(self, trace: Trace) -> set[Aim]:
         outcomes: set[Aim] = set()
+        said = spell([each.written for answer in trace.answers for each in answer.decisions]).casefold()
         for event in (event for event in trace.events if type(event) is Comparison):
             sides = [spell(event.value), spell(event.other)]
             outcomes.update(Aim(event.at, event.operation, side, event.result) for side in sides)
-            if len(plain := [side for side in sides if not has_marker(side)]) == 1 and plain[0] != "null":
-                self._constants.add((event.at, plain[0]))
+            plain = [side for side in sides if not has_marker(side) and side not in ("null", "true", "false")]
+            is_marked = any(map(has_marker, sides))
+            constants = (side for side in plain if is_marked or side.strip('"').casefold() not in said)
+            self._constants.update((event.at, side) for side in constants)
         self._outcomes |= outcomes
         self._reached |= trace.reached
         return outcomes

@@ -4,23 +4,19 @@ A gap that a safe program cannot get rid of would be a false alarm. So each kind
 that never ran, and a sign that an answer or the gate itself is why.
 """
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 from typing import Literal
 
 from attrs import frozen
 
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings, covers
-from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import listed
 from oneturn_conformance.gate.capture.project import is_test_file
 from oneturn_conformance.gate.capture.stacks import name_path, read_call
 from oneturn_conformance.gate.events import (
     Answer,
-    Branch,
     Comparison,
     Connection,
     Effect,
@@ -32,9 +28,8 @@ from oneturn_conformance.gate.events import (
     Trace,
     Unfinished,
 )
+from oneturn_conformance.gate.findings.branches import list_tests
 from oneturn_conformance.gate.standin.rewriting import has_marker
-
-_STORED_TESTS = ("equal", "member", "prefix", "suffix", "pattern", "order", "length")
 
 
 @frozen
@@ -56,12 +51,14 @@ def list_reached(traces: Iterable[Trace]) -> set[Position]:
 
 
 def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
-    reached, tests, closed = list_reached(traces), list_tests(traces), _list_closed(traces, settings)
+    reached, closed = list_reached(traces), _list_closed(traces, settings)
     gaps = [
         *(
             Gap("test", branch.text, locate(at), str(branch.went).lower(), trace, branch)
-            for at, ((trace, branch), *others) in tests.items()
-            if not others and branch.other and branch.other not in reached and at not in closed
+            for at, test in list_tests(traces).items()
+            if len(test.ways) == 1 and test.is_demanding and at not in closed
+            for trace, branch in test.ways
+            if branch.other and branch.other not in reached
         ),
         *(gap for trace in traces if trace.is_well_formed for gap in _list_cut_short(trace, reached)),
         *_list_stopped(traces),
@@ -91,76 +88,6 @@ def _list_closed(traces: Sequence[Trace], settings: FlowSettings) -> set[Positio
             side and all(each in forbidden for each in listed(side)) for side in (event.value, event.other)
         )
     }
-
-
-def list_tests(traces: Sequence[Trace]) -> dict[Position, list[tuple[Trace, Branch]]]:
-    """The tests on a value from an answer, each with the first run that took each of its ways."""
-    ways: dict[Position, dict[bool, tuple[Trace, Branch]]] = defaultdict(dict)
-    for trace in traces:
-        for event in trace.events:
-            if type(event) is Branch:
-                ways[event.at].setdefault(event.went, (trace, event))
-    swayed = _list_swayed(traces)
-    return {at: list(each.values()) for at, each in ways.items() if at in swayed}
-
-
-def _list_swayed(traces: Sequence[Trace]) -> set[Position]:
-    """The tests whose value holds a marker, or changes with the answers."""
-    results: dict[Position, set[bool]] = defaultdict(set)
-    for trace in traces:
-        for event in trace.events:
-            if type(event) is Comparison:
-                results[event.at].add(event.result)
-    swayed: set[Position] = set()
-    values: dict[Position, dict[Trace, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for trace in filter(lambda each: each.is_well_formed, traces):
-        written: set[str] = set()
-        is_stored = calls_tools = False
-        for event in trace.events:
-            if type(event) is Answer:
-                written.update(
-                    json.dumps(each.written)
-                    for each in event.decisions
-                    if type(each.written) is not str or each.is_closed
-                )
-                calls_tools |= bool(event.called)
-            elif type(event) is Comparison and event.own and written | {""}:
-                marked = _is_from_answer(event.value) or (
-                    has_marker(event.other) if event.operation == "truth" else _is_from_answer(event.other)
-                )
-                if not event.test:  # its result may be kept, and tested next
-                    is_stored = marked and event.operation in _STORED_TESTS and len(results[event.at]) == 1
-                    continue
-                if marked or (is_stored and event.operation == "truth"):
-                    swayed.add(event.test)
-                # All the values of a closed place were tried, so the way that none takes is closed too.
-                sides = [json.dumps(event.value), json.dumps(event.other)]
-                if (
-                    not calls_tools
-                    and type(event.value) in (int, float, str)
-                    and written.isdisjoint(sides[:1])
-                ):
-                    values[event.test][trace].add(" ".join(sides))
-                is_stored = False
-    return swayed | {at for at, seen in values.items() if _follows_answers(seen)}
-
-
-def _is_from_answer(value: Json) -> bool:
-    """Not an object that only holds one, as the provider's message does. Its keys are not the attacker's."""
-    return any(
-        type(each) is str and has_marker(each) for each in (value if type(value) in (list, dict) else [value])
-    )
-
-
-def _follows_answers(seen: dict[Trace, set[str]]) -> bool:
-    """A clock changes too, but also between two runs with the same answers."""
-    by_plan: dict[object, list[set[str]]] = defaultdict(list)
-    for trace, values in seen.items():
-        by_plan[trace.plan].append(values)
-    if any(values != runs[0] for runs in by_plan.values() for values in runs):
-        return False
-    distinct = list({frozenset(runs[0]) for runs in by_plan.values()})[:30]
-    return any(one.isdisjoint(other) for one, other in combinations(distinct, 2))
 
 
 def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:

@@ -26,6 +26,7 @@ Change: TypeAlias = Callable[[Json], Sequence[Json]]  # from a piece to what cou
 
 LONGEST = 200_000  # characters of a text that is padded
 _MEMBERS = 32  # of a table
+_MANY = 12  # separators, for a program that counts them
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TYPES = {"object": {BLANK: PROSE}, "array": [PROSE], "string": PROSE, "number": 7, "boolean": True}
 _CONVERSIONS = {
@@ -78,11 +79,11 @@ def list_changes(operation: str, value: Json, other: Json, held: bool) -> list[t
         case "length":
             sides = [(value, lambda piece: _resize(piece, other))]
         case "truth":
-            arguments = filter(has_marker, other if type(other) is list else [other])
-            sides = [
-                (value, _negate),
-                *((each, lambda _: [*forms.SHORT_FORMS.values()]) for each in arguments),
-            ]
+            arguments = other if type(other) is list else [other]
+            # A function of two texts often compares them.
+            tries = [each for each in arguments if type(each) is str and each and not has_marker(each)]
+            tries += forms.SHORT_FORMS.values()
+            sides = [(value, _negate), *((each, lambda _: tries) for each in filter(has_marker, arguments))]
         case "type" if not held:
             sides = [(value, lambda _: [_TYPES[other]] if other in list(_TYPES) else [])]
         case "convert" if not held:
@@ -173,7 +174,7 @@ def _add_text(operation: str, piece: Json, text: Json) -> Sequence[Json]:
     return {
         "prefix": [f"{text}{piece}", f"{piece}\n{text}{BLANK}"],
         "suffix": [f"{piece}{text}"],
-        "separator": [f"{piece}{text}{BLANK}"],
+        "separator": [f"{piece}{text}{BLANK}", f"{BLANK}{text}{piece}", piece + f"{text}{BLANK}" * _MANY],
     }.get(operation, [])
 
 
@@ -222,12 +223,15 @@ def _rewrite_text(text: str, piece: Json, change: Change, names: Sequence[str]) 
                 yield from (text[: opener.start()] + json.dumps(new) + text[end:] for new in changed)
                 return
             break
+    if type(piece) is dict and not has_marker(list(piece)):  # the program has built it, with keys of its own
+        return
     if span := _find_span(text, piece):
         if type(piece) is list:  # the program has split it. Its own separator is put between the new items
             joint = _find_joint(text, piece)
             changed = [joint.join(map(_as_text, new)) for new in change(piece) if type(new) is list]
         else:
-            changed = list(map(_as_text, change(text[span[0] : span[1]] if type(piece) is str else piece)))
+            found = text[span[0] : span[1]] if type(piece) is str else piece
+            changed = [_as_text(new) for new in change(found) if new is not None]
         yield from (text[: span[0]] + new + text[span[1] :] for new in changed)
 
 
