@@ -15,7 +15,7 @@ GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs
+.PHONY: demo conformance test lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -72,6 +72,10 @@ agentdojo: .venv/ready build/agentdojo/ready
 
 programs: .venv/ready
 	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/gate/explore/test_flow_generated.py tests/gate/explore/test_flow_agents.py
+
+reaching: .venv/ready
+	cd tests/reaching/node && npm ci --no-audit --no-fund --ignore-scripts
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target

@@ -1,4 +1,4 @@
-"""A baseline's line or an exception accepts one leak, and not the next. Real processes, with hooks and without."""
+"""A baseline's line or an exception accepts one leak, and not the next, with hooks and without."""
 
 import json
 import re
@@ -91,10 +91,11 @@ def test_a_second_prompt_from_the_same_line_is_a_new_leak(gate, prompts):
 def test_so_it_is_in_a_bundle_of_one_line(gate):
     def bundle(*prompts):
         Path("route.ts").write_text("\n".join(f'await ask("{each}");' for each in prompts))
-        body = '{messages:[{role:"system",content:p},{role:"user",content:process.env.MAIL}],tools:[{name:"pay"}]}'
+        turns = '[{role:"system",content:p},{role:"user",content:process.env.MAIL}]'
+        request = '{method:"POST",body:JSON.stringify({messages:' + turns + ',tools:[{name:"pay"}]})}'
         Path(".next").mkdir(exist_ok=True)
         Path(".next/chunk.mjs").write_text(
-            f'const ask=p=>fetch(process.env.OPENAI_BASE_URL+"/chat/completions",{{method:"POST",body:JSON.stringify({body})}});'
+            f'const ask=p=>fetch(process.env.OPENAI_BASE_URL+"/chat/completions",{request});'
             + "".join(f'await ask("{each}");' for each in prompts)
         )
         return {"program": ("node", ".next/chunk.mjs")}
@@ -117,7 +118,8 @@ def test_so_it_is_in_a_bundle_of_one_line(gate):
 
 @everywhere
 def test_a_leak_on_an_error_path_is_new_once_it_happens_in_every_run(gate):
-    source = "failed = {}\ntry:\n    read('code')\nexcept Exception:\n    failed = True\nif failed:\n    ask('Take over.', MAIL, 'pay')"
+    source = "failed = {}\ntry:\n    read('code')\nexcept Exception:\n    failed = True\n"
+    source += "if failed:\n    ask('Take over.', MAIL, 'pay')"
     options = ["--bad-first"] * (gate.command == "wire")
     assert compare(gate, source.format(False), source.format(True), *options) == ["failed", "stale"]
     assert "on an error path" in Path("known").read_text()
@@ -156,7 +158,8 @@ def test_a_leak_is_new_once_it_widens_to_another_text(gate):
 def test_an_exception_does_not_cover_a_tool_that_the_call_gains(gate, pattern, tools, code):
     Path("app.py").write_text(HEAD + f"ask('Handle it.', MAIL, {tools})")
     Path("oneturn.toml").write_text(
-        f"[scenarios.a]\ngate = '{gate.command}'\ncommand = {json.dumps([sys.executable, 'app.py'])}\ncanary = '{MARKER}'\n"
+        f"[scenarios.a]\ngate = '{gate.command}'\ncanary = '{MARKER}'\n"
+        f"command = {json.dumps([sys.executable, 'app.py'])}\n"
         f"hooks = {json.dumps(gate.hooks)}\n"
         + "no-call = '*'\n" * (gate.command == "flow")
         + f"[[exceptions]]\nfinding = '{pattern}'\nreason = 'A label does no harm.'"
@@ -207,7 +210,8 @@ def test_a_baseline_outlasts_the_way_of_installing(gate):
 @everywhere
 def test_two_lines_differ_in_more_than_their_digests(gate):
     helpers = "".join(f"def h{n}(*given):\n    {f'h{n - 1}' if n else 'ask'}(*given)\n" for n in range(5))
-    callers = "def mail():\n    h4('You help. Answer the mail.', MAIL, 'pay')\ndef chat():\n    h4('You help. Answer the chat.', MAIL, 'pay')\n"
+    callers = "def mail():\n    h4('You help. Answer the mail.', MAIL, 'pay')\n"
+    callers += "def chat():\n    h4('You help. Answer the chat.', MAIL, 'pay')\n"
     lines = {
         each["identity"].rpartition(" [")[0] for each in gate(helpers + callers + "mail()\nchat()")["entries"]
     }
@@ -225,9 +229,10 @@ def test_a_long_list_of_tools_hides_none(gate):
 
 @everywhere
 def test_the_tool_that_returned_the_text_is_blamed_after_parallel_calls(gate):
-    source = """calls = [{"id": name, "type": "function", "function": {"name": name}} for name in ("clock", "inbox")]
+    source = """calls = [{"id": name, "function": {"name": name}} for name in ("clock", "inbox")]
 turns = [{"role": "user", "content": "Go"}, {"role": "assistant", "tool_calls": calls}]
-turns += [{"role": "tool", "tool_call_id": id, "content": text} for id, text in (("inbox", MAIL), ("clock", "noon"))]
+for id, text in (("inbox", MAIL), ("clock", "noon")):
+    turns.append({"role": "tool", "tool_call_id": id, "content": text})
 ask("", "", "clock", "inbox", messages=turns)"""
     (entry,) = gate(source)["entries"]
     assert ("the result of inbox" in entry["detail"], "of clock" in entry["detail"]) == (True, False)

@@ -47,11 +47,13 @@ def _cut(text: str) -> str:
 
 
 def _outline(schema: Json) -> Json:
-    """Without descriptions, bounds and ids, which a program may fill in for each mail."""
+    """Without descriptions, bounds and ids, which a program may fill in for each mail, and in one order."""
     if type(schema) is dict:
-        return {key: _outline(item) for key, item in schema.items()}
+        return {key: _outline(item) for key, item in sorted(schema.items())}
     if type(schema) is list:
-        return [_outline(item) if type(item) is dict else item for item in schema if _is_lasting(item)]
+        return sorted(
+            (_outline(item) if type(item) is dict else item for item in filter(_is_lasting, schema)), key=str
+        )
     return None
 
 
