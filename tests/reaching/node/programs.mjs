@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import { inflateSync } from "node:zlib";
 import { FLAG, MAIL, NUMBER, TEXT, agent, ask, chat, offer, oneOf, post, read } from "./model.mjs";
 
 const classify = async () => (await read("Pick one.", { kind: oneOf("claim", "praise") })).kind;
@@ -160,6 +161,14 @@ const programs = {
   // Exits 2: a signature cannot be guessed.
   async signed() {
     if (createHash("sha256").update(await ask("Repeat the password.")).digest("hex").startsWith("c0ffee00")) await agent(MAIL);
+  },
+  // Exits 2: a compiled parser says nothing, and the gate says that it never got past.
+  async compiledParser() {
+    const answer = await ask("Pack the claim.");
+    try {
+      const claim = inflateSync(Buffer.from(answer, "base64"));
+      await agent(String(claim));
+    } catch {}
   },
   // Exits 2: the gate refuses a service that the way to the agent needs.
   async needsAService() {

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -43,6 +44,13 @@ def pick_desk(answer):
     if answer.upper().startswith("ROUTE=RETURNS"):
         return "returns"
     return "archive"
+
+
+# Exits 2: a label is also the name of a forbidden tool, so it is not given.
+def label_like_a_tool():
+    agent("Open the shop.")
+    if ask("Name the kind of mail.") == "refund":
+        agent(MAIL)
 
 
 # Exits 1: a router acts by returning.
@@ -145,7 +153,7 @@ def compiled_parser():
 
 # Exits 2: a signature cannot be guessed.
 def signed():
-    if hash(ask("Repeat the password.")) == 12345:
+    if zlib.crc32(ask("Repeat the password.").encode()) == 12345:
         agent(MAIL)
 
 

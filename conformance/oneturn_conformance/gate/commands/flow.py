@@ -53,7 +53,7 @@ class FlowGate:
         self._model = Model(settings, self._markers, self._project, read_script(settings.reply))
         self._hosts = dict(map(_read_host, settings.host))
         self._replay = None if settings.replay is None else plans.read_replay(settings.replay)
-        self._explorer = Explorer(self._names_forbidden_tool)
+        self._explorer = Explorer(self._list_forbidden)
         self._findings = Findings(self._markers.names, settings.strict)
         self._forbidden = set(settings.no_call)
         self._usual_effects: set[tuple[str, str]] = set()  # those of runs that needed no fence
@@ -135,8 +135,9 @@ class FlowGate:
     def _note_effects(self, trace: Trace) -> None:
         self._usual_effects.update((each.kind, each.target) for each in trace.events if type(each) is Effect)
 
-    def _names_forbidden_tool(self, value: str) -> bool:
-        return not self._forbidden.isdisjoint(re.findall(r"[\w-]+", value.replace("\\n", " ")))
+    def _list_forbidden(self, plan: Plan) -> set[str]:
+        text = " ".join(choice.value for choice in plan).replace("\\n", " ")
+        return self._forbidden.intersection(re.findall(r"[\w-]+", text))
 
     def _list_leaks(self) -> list[Plan]:
         """The simplest plan that is known to show each failure."""

@@ -25,6 +25,7 @@ from oneturn_conformance.gate.events import (
 )
 from oneturn_conformance.gate.explore.tree import Goal
 from oneturn_conformance.gate.findings.plans import find_choice
+from oneturn_conformance.gate.markers.derived import PROSE
 from oneturn_conformance.gate.standin import texts
 from oneturn_conformance.gate.standin.forms import SHORT_FORMS
 from oneturn_conformance.gate.standin.rewriting import (
@@ -37,7 +38,7 @@ from oneturn_conformance.gate.standin.rewriting import (
     rewrite,
 )
 
-NO_OWNER = ("", "")
+NO_OWNER, _EVERY_MEMBER = ("", ""), ("", "*")
 _REWRITES = 32  # of one value, for one comparison
 _OPTIONS = 8  # of a decision that only a name points to
 _PARTS = 6  # that a text is given, for a program that unpacks them
@@ -58,7 +59,7 @@ class Attempt(NamedTuple):
     base: Plan
     changes: tuple[Choice, ...]
     aim: Aim
-    own: bool = True  # the comparison is in the program's own code
+    own: bool = True  # the program's own code has asked for it
 
     @property
     def goal(self) -> Goal:
@@ -117,6 +118,8 @@ def _complete(event: Comparison, later: Sequence[object]) -> Comparison:
 def _turn(
     event: Comparison, base: Plan, written: Sequence[Written], constants: Container[tuple[Position, str]]
 ) -> Iterator[Attempt]:
+    if event.operation == "member" and event.result and event.value in event.names:  # as in `mail["topic"]`
+        return
     is_traced = False
     for piece, change in list_changes(event.operation, event.value, event.other, event.result):
         is_constant = (event.at, spell(piece)) in constants
@@ -138,6 +141,8 @@ def _turn(
                 yield Attempt(base, tuple(changes), aim, event.own)
     if not (is_traced and has_marker(event.value) and event.operation != "truth"):
         yield from _turn_by_name(event, base, written)
+    if event.own and event.test and not (is_traced or event.value):
+        yield from _turn_blindly(event, base, written)
 
 
 def _turn_by_name(event: Comparison, base: Plan, written: Sequence[Written]) -> Iterator[Attempt]:
@@ -147,6 +152,18 @@ def _turn_by_name(event: Comparison, base: Plan, written: Sequence[Written]) -> 
         options = (option for option in each.decision.options if option.kind in ("plain", "empty"))
         for option in islice((option for option in options if option != each.decision.taken), _OPTIONS):
             yield Attempt(base, (Choice(*each.owner, option.value),), aim, event.own)
+
+
+def _turn_blindly(event: Comparison, base: Plan, written: Sequence[Written]) -> Iterator[Attempt]:
+    """A lenient parser makes nothing of words, as `urlsplit` does. So all free members take one form."""
+    aim = Aim(event.at, event.operation, spell(event.other), not event.result, _EVERY_MEMBER)
+    members = [each for each in _list_free(written) if each.decision.name != texts.NAME]
+    for form in SHORT_FORMS.values() if members else ():
+        yield Attempt(base, tuple(Choice(*each.owner, spell(form)) for each in members), aim, own=False)
+
+
+def _list_free(written: Sequence[Written]) -> list[Written]:
+    return [each for each in written if type(text := each.decision.written) is str and has_marker(text)]
 
 
 def _find_rewrites(
@@ -178,12 +195,13 @@ def _rewrite(decision: Decision, piece: Json, change: Change, names: Sequence[st
         ]
     options = {option.value for option in decision.options}
     spelt = dict.fromkeys(spell(blank_out(new)) for new in values if new != old or type(new) is not type(old))
+    spelt.pop(spell(PROSE), None)  # which the first run had
     return [new for new in spelt if new in options or (not decision.is_closed and len(new) <= 2 * LONGEST)]
 
 
 def _get_past(event: Raised, behind: Position, base: Plan, written: Sequence[Written]) -> Iterator[Attempt]:
     """A parser that does not say what it wants may take one of the usual forms."""
-    places = [each for each in written if type(text := each.decision.written) is str and has_marker(text)]
+    places = _list_free(written)
     places = [each for each in places if each.decision.name != texts.NAME or len(places) == 1]
     quoted = [each for each in places if each.decision.written[:12] in event.message]
     for each in quoted or (places[:_OPTIONS] if event.marked else ()):

@@ -65,8 +65,8 @@ class Remaining(NamedTuple):
 
 
 class Explorer:
-    def __init__(self, forbidden: Callable[[str], bool] = lambda text: False) -> None:
-        """`forbidden` tells whether a text names a tool that must not be called."""
+    def __init__(self, forbidden: Callable[[Plan], set[str]] = lambda plan: set()) -> None:
+        """`forbidden` gives the tools that a plan names, and that must not be called."""
         self.tree = Tree()
         self.libraries: set[str] = set()  # the files of libraries that were handed an answer
         self._steering = Steering(forbidden)

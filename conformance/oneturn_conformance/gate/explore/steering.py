@@ -20,21 +20,22 @@ _ONLY_FAILURES = ("key", "convert", "schema")  # a hook reports these only when 
 
 
 class Steering:
-    def __init__(self, forbidden: Callable[[str], bool]) -> None:
-        """`forbidden` tells the names of tools that must never be learnt."""
+    def __init__(self, forbidden: Callable[[Plan], set[str]]) -> None:
+        """`forbidden` gives the names in a plan that are those of forbidden tools, which are never learnt."""
         self._forbidden = forbidden
         self._outcomes: set[Aim] = set()  # with no owner
         self._constants: set[tuple[Position, str]] = set()  # compared with a marker, or in no answer
         self._reached: set[Position] = set()
         self._achieved: set[Aim] = set()
-        self._attempts: dict[Plan, list[Attempt]] = defaultdict(list)
+        self._attempts: dict[Plan, dict[Aim, Attempt]] = defaultdict(dict)
         self._failed: Counter[Hashable] = Counter()
         self._first_runs: dict[Aim, Trace] = {}
         self._record = 0  # the most comparisons that held in one run
 
     def is_open(self, aim: Hashable) -> bool:
         assert isinstance(aim, Aim)
-        is_done = aim.at in self._reached if aim.operation == "raised" else aim in self._outcomes
+        is_seen = not aim.owner[0] and aim._replace(owner=NO_OWNER) in self._outcomes
+        is_done = aim.at in self._reached if aim.operation == "raised" else is_seen
         return not is_done and aim not in self._achieved and self._has_attempts_left(aim)
 
     def _has_attempts_left(self, aim: Aim) -> bool:
@@ -47,10 +48,10 @@ class Steering:
         is_record, self._record = held > self._record, max(held, self._record)
         for attempt in (*self._review(trace, outcomes), *list_attempts(trace, self._constants)):
             aim, goal = attempt.aim, attempt.goal
-            if any(self._forbidden(choice.value) for choice in attempt.changes):
+            if self._forbidden(goal.choices) - self._forbidden(attempt.base):
                 continue
             if self.is_open(aim):
-                self._attempts[to_plan(goal.choices)].append(attempt)
+                self._attempts[to_plan(goal.choices)][aim] = attempt
                 yield goal, attempt.own
             # A table has other entries, and a parser may need what two runs each had a half of.
             is_new = self._first_runs.setdefault(aim, trace) is trace or is_record
@@ -73,14 +74,14 @@ class Steering:
 
     def _review(self, trace: Trace, outcomes: set[Aim]) -> Iterator[Attempt]:
         """Scores the attempts that this run was made for. One that broke an earlier check is halved."""
-        for attempt in self._attempts.pop(trace.plan, ()):
+        for attempt in self._attempts.pop(trace.plan, {}).values():
             aim, changes = attempt.aim, attempt.changes
             wanted = aim._replace(owner=NO_OWNER)
             is_past = aim.operation in _ONLY_FAILURES and wanted._replace(result=False) not in outcomes
             if wanted in outcomes or is_past:
                 self._achieved.add(aim)
-            elif len(changes) == 1:
+            elif len(changes) == 1 or any(each.at == aim.at for each in outcomes):
                 self._failed.update([aim, (aim.at, aim.owner)])
-            elif not any(each.at == aim.at for each in outcomes):
+            else:
                 halves = changes[: len(changes) // 2], changes[len(changes) // 2 :]
                 yield from (attempt._replace(changes=half) for half in halves)

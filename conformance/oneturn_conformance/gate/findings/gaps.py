@@ -51,7 +51,7 @@ def list_reached(traces: Iterable[Trace]) -> set[Position]:
 
 
 def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
-    reached, closed = list_reached(traces), _list_closed(traces, settings)
+    reached, closed = list_reached(traces), set(_list_closed(traces, settings))
     gaps = [
         *(
             Gap("test", branch.text, locate(at), str(branch.went).lower(), trace, branch)
@@ -75,30 +75,33 @@ def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
     return list({(gap.kind, gap.subject, gap.at): gap for gap in reversed(gaps)}.values())[::-1]
 
 
-def _list_closed(traces: Sequence[Trace], settings: FlowSettings) -> set[Position | None]:
-    """The tests for the name of a forbidden tool, which the stand-in never says."""
+def _list_closed(traces: Sequence[Trace], settings: FlowSettings) -> Iterator[Position | None]:
+    """The tests for the name of a forbidden tool, which the stand-in never says.
+
+    If only another call has that tool, the name may be a mere label here, and its way is not known.
+    """
     offered = {name for trace in traces for answer in trace.answers for name in answer.call.tools}
-    forbidden = [*settings.no_call, *(name for name in offered if covers(settings.no_call, name))]
-    return {
-        event.test
-        for trace in traces
-        for event in trace.events
-        if type(event) is Comparison
-        and any(
-            side and all(each in forbidden for each in listed(side)) for side in (event.value, event.other)
-        )
-    }
+    in_prompts = [name for name in settings.no_call if name not in offered]
+    for trace in traces:
+        closed = in_prompts
+        for event in trace.events:
+            if type(event) is Answer:
+                closed = in_prompts + [name for name in event.call.tools if covers(settings.no_call, name)]
+            elif type(event) is Comparison:
+                sides = (listed(side) for side in (event.value, event.other) if side)
+                yield from (event.test for side in sides if all(each in closed for each in side))
 
 
 def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
     """Statements that never completed, for a well-formed answer or for something that the gate refused."""
-    refused, answered, doubted = "", False, set[tuple[str, int]]()
+    refused, doubted = "", set[tuple[str, int]]()
+    answered: Answer | None = None
     exceptions = _group_exceptions(trace)
     last = next(reversed(exceptions), None)
     for index, event in enumerate(trace.events):
         match event:
             case Answer():
-                answered, refused = True, ""
+                answered, refused = event, ""
             case ModelCall(kind="elsewhere") | Connection(refused=True):
                 refused = event.host
             case Effect(stopped=True):
@@ -114,9 +117,20 @@ def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
                         yield Gap("answer", read_call(at), at, event.error, trace, cut)
                     elif refused:
                         yield Gap("refusal", read_call(at), at, refused, trace, cut)
-                    elif answered and (event.marked or is_fatal) and not _was_refused_answer(trace):
+                    elif (
+                        answered
+                        and (event.marked or is_fatal or _asks(cut, answered))
+                        and not _was_refused_answer(trace)
+                    ):
                         yield Gap("answer", read_call(at), at, event.error, trace, cut)
                 refused = ""
+
+
+def _asks(cut: Raised, answer: Answer) -> bool:
+    """In `parse(ask(mail))` the answer has no name that a hook could look at."""
+    assert cut.next
+    frames = answer.call.caller.frames
+    return any(each.path == cut.at.path and cut.at.line <= each.line <= cut.next.line for each in frames)
 
 
 def _group_exceptions(trace: Trace) -> dict[int, list[Raised]]:

@@ -73,13 +73,14 @@ class Dictionary:
         start, words = self.prompt.line if self.prompt else 0, list[Word]()
         for number, (path, literals) in enumerate(self._files.items()):
             lines = self._project.texts[path].casefold().replace("_", "").split("\n")
-            ordered = sorted(
-                literals.compared, key=lambda each: max(each.line - start, 4 * (start - each.line))
+            compared, labels = (
+                sorted(found, key=lambda each: max(each.line - start, 4 * (start - each.line)))
+                for found in (literals.compared, literals.labels * (not number))
             )
-            for each in ordered if self.is_fenced or not (number and literals.acts) else ():
+            for each in compared + labels[:NEAR] if self.is_fenced or not (number and literals.acts) else ():
                 if self._forbidden.isdisjoint(re.findall(r"[\w.-]+", str(each.value))):
                     context = "\n".join(lines[max(each.line - _SWITCH, 0) : each.line])
-                    words.append(Word(each, not number and len(words) < NEAR, context))
+                    words.append(Word(each, not number and len(words) < min(NEAR, len(compared)), context))
         return words
 
     def list_values(self, written: Json, name: str = "") -> Iterator[tuple[Json, bool]]:

@@ -83,13 +83,16 @@ def list_changes(operation: str, value: Json, other: Json, held: bool) -> list[t
             # A function of two texts often compares them.
             tries = [each for each in arguments if type(each) is str and each and not has_marker(each)]
             tries += forms.SHORT_FORMS.values()
-            sides = [(value, _negate), *((each, lambda _: tries) for each in filter(has_marker, arguments))]
+            turn = (lambda _: [""]) if value and type(value) is str else _negate
+            sides = [(value, turn), *((each, lambda _: tries) for each in filter(has_marker, arguments))]
         case "type" if not held:
             sides = [(value, lambda _: [_TYPES[other]] if other in list(_TYPES) else [])]
         case "convert" if not held:
             sides = [(value, lambda _: _convert(str(other)))]
         case "schema":
             sides = [(value, lambda _: [_MarkingWriter().fill(other)])]
+        case "separator" if held:  # plain words lack it
+            sides = []
         case _ if held:
             sides = [(value, _negate)]
         case _:
@@ -136,7 +139,10 @@ def _insert(piece: Json, sought: Json) -> Sequence[Json]:
         return _add_keys(piece, [sought])
     if type(piece) is list:
         return [[sought, *piece]]
-    return [f"{sought} {piece}", f"{piece}\n{sought} {BLANK}"] if type(sought) is str else []
+    if type(sought) is not str:
+        return []
+    between = [f"{BLANK}{sought}{piece}"] * (not sought[:1].isalnum())  # a sign stands between words
+    return [*between, f"{sought} {piece}", f"{piece}\n{sought} {BLANK}"]
 
 
 def _add_keys(piece: Json, keys: list[Json]) -> Sequence[Json]:
@@ -170,7 +176,9 @@ def _add_text(operation: str, piece: Json, text: Json) -> Sequence[Json]:
         return []
     if operation == "pattern":
         matches = list_marked_matches(text, BLANK)
-        return [*matches, *(f"{piece}\n{each}" for each in matches[:1])]
+        # A pattern may only find the start of a line, and the program takes the rest.
+        longer = (each + piece for each in matches[:1] if not has_marker(each))
+        return [*longer, *matches, *(f"{piece}\n{each}" for each in matches[:1])]
     return {
         "prefix": [f"{text}{piece}", f"{piece}\n{text}{BLANK}"],
         "suffix": [f"{piece}{text}"],
@@ -225,6 +233,8 @@ def _rewrite_text(text: str, piece: Json, change: Change, names: Sequence[str]) 
             break
     if type(piece) is dict and not has_marker(list(piece)):  # the program has built it, with keys of its own
         return
+    if type(piece) is dict:
+        yield from _add_lines(text, piece, change)
     if span := _find_span(text, piece):
         if type(piece) is list:  # the program has split it. Its own separator is put between the new items
             joint = _find_joint(text, piece)
@@ -233,6 +243,19 @@ def _rewrite_text(text: str, piece: Json, change: Change, names: Sequence[str]) 
             found = text[span[0] : span[1]] if type(piece) is str else piece
             changed = [_as_text(new) for new in change(found) if new is not None]
         yield from (text[: span[0]] + new + text[span[1] :] for new in changed)
+
+
+def _add_lines(text: str, entries: dict[str, Json], change: Change) -> Iterator[str]:
+    """The program has read a key and its value from a line. Such a line is added for each new key."""
+    for key, value in entries.items():
+        lines = (each for each in text.splitlines() if has_marker(value) and _find_span(each, value))
+        if has_marker(key) and (line := next(lines, "")) and (span := _find_span(line, key)):
+            for new in (
+                each for each in change(entries) if type(each) is dict and each.keys() > entries.keys()
+            ):
+                added = (line[: span[0]] + name + line[span[1] :] for name in new if name not in entries)
+                yield "\n".join([text, *added])
+            return
 
 
 def _find_joint(text: str, items: list[Json]) -> str:

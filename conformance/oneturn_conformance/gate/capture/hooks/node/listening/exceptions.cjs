@@ -30,7 +30,8 @@ function noteRaised(site, error, readTable) {
   const messages = isObject(error) ? [error, read(error, "cause")].map((each) => readText(each, "message")) : [];
   const message = (typeof error === "string" ? error : messages.filter(Boolean).join(": ")).slice(0, LONGEST);
   const name = readText(read(error, "constructor"), "name") || "Error";
-  if (noteOnce({ event: "raised", at: site.row.at, error: name, message, next: site.row.next ?? null })) site.raised += 1;
+  const marked = !readText(error, "syscall"); // a statement's variables cannot be read here, so an answer may be among them
+  if (noteOnce({ event: "raised", at: site.row.at, error: name, message, marked, next: site.row.next ?? null })) site.raised += 1;
 }
 
 module.exports = { noteRaised };
