@@ -4,6 +4,7 @@ FUZZ_SECONDS ?= 60
 AGENTDOJO_EVERY ?= 1
 GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
+CHECKS ?= 100
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
 
@@ -75,7 +76,7 @@ programs: .venv/ready
 
 reaching: .venv/ready
 	cd tests/reaching/node && npm ci --no-audit --no-fund --ignore-scripts
-	$(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
+	CHECKS=$(CHECKS) $(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target

@@ -111,7 +111,7 @@ class Builder:
 def test_flow_gives_a_generated_program_its_verdict(seed):
     builder = Builder(seed)
     program = builder.build()
-    result = explore_program(program, canary="CANARY-mail", no_call="pay", runs=1000)
+    result = explore_program(program, canary="CANARY-mail", no_call="pay")
     assert result.exit_code == builder.leaks, (json.dumps(program), result.entries, result.errors)
 
 

@@ -178,7 +178,7 @@ def _add_text(operation: str, piece: Json, text: Json) -> Sequence[Json]:
         matches = list_marked_matches(text, BLANK)
         # A pattern may only find the start of a line, and the program takes the rest.
         longer = (each + piece for each in matches[:1] if not has_marker(each))
-        return [*longer, *matches, *(f"{piece}\n{each}" for each in matches[:1])]
+        return [*longer, *matches, *(piece + gap + each for each in matches[:1] for gap in " \n")]
     return {
         "prefix": [f"{text}{piece}", f"{piece}\n{text}{BLANK}"],
         "suffix": [f"{piece}{text}"],

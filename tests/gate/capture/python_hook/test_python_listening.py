@@ -25,6 +25,7 @@ ASKED = {
     "len(text) <= 40": ("length", WORD, 40, True),
     "first, second = text.split()": ("length", [WORD], 2, False),
     "isinstance(text, list)": ("type", WORD, "array", False),
+    "text[0]": ("type", WORD, "array", False),
     "text.items()": ("type", WORD, "object", False),
     "float(text)": ("convert", WORD, "number", False),
     "text.isdigit()": ("convert", WORD, "integer", False),

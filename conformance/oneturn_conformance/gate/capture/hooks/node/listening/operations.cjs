@@ -149,6 +149,7 @@ function followPath(say, value, [key, ...rest], method) {
     else if (read(value, Symbol.iterator) === MISSING || hasMarker(value)) say("type", value, "array", false);
     return;
   }
+  if (typeof key === "number" && hasMarker(value)) return say("type", value, "array", false); // its first letter is seldom what was meant
   const found = read(value, key);
   if (found !== MISSING) return followPath(say, found, rest, method);
   const isMethod = !rest.length && (key === method || key === "length");

@@ -120,6 +120,8 @@ def _index(_: None, container: Any, key: Any) -> Said:
         yield "key", container, key, False
     elif base is dict:
         yield "member", key, list_items(container), found
+    elif not base and has_marker(container):  # its first letter is seldom what was meant
+        yield "type", container, "array", False
     elif base and not found:
         yield "member", key, list(range(len(list_items(container)))), False
 
