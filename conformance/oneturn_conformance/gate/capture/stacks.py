@@ -16,6 +16,10 @@ from oneturn_conformance.gate.events import Caller, Frames
 
 _INLINED = ("<listcomp>", "<setcomp>", "<dictcomp>")  # Python 3.12 gives these no frame
 _INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|node_modules/(?:@[^/]+/)?[^/]+)/(.+)")
+_FUNCTION = re.compile(
+    r"(?:\w+ )*(?:def|function\*?) (\w+)|(?:\w+ )*(\w+) = (?:async )?(?:function|\(.*=>|\($)"
+    r"|(?:\w+ )*(?!if|for|while|switch|catch|with)(\w+)\(.*\{$"
+)
 _CALL_LINES = 20
 
 
@@ -84,6 +88,18 @@ def name_route(route: Sequence[Location]) -> str:
         for frame in route
     ]
     return " > ".join(reversed(names))
+
+
+def name_function(path: str, line: int) -> str:
+    """The innermost function with a name around a line, going by the indentation."""
+    depth = None
+    for text in filter(str.strip, (_read_line(path, number)[:200] for number in range(line, 0, -1))):
+        indent = len(text) - len(text.lstrip())
+        if depth is not None and indent < depth and (found := _FUNCTION.match(text.lstrip())):
+            return next(filter(None, found.groups()))
+        if depth is None or not text.lstrip().startswith((")", "#", "//")):  # a long head ends in a bracket
+            depth = indent if depth is None else min(depth, indent)
+    return ""
 
 
 def read_call(frame: Location) -> str:

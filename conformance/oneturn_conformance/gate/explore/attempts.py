@@ -120,6 +120,8 @@ def _turn(
 ) -> Iterator[Attempt]:
     if event.operation == "member" and event.result and event.value in event.names:  # as in `mail["topic"]`
         return
+    if type(event.value) is str and len(event.value) == 1 and event.operation in ("truth", "type"):
+        return  # a loop over a text, which its own comparison mends
     is_traced = False
     for piece, change in list_changes(event.operation, event.value, event.other, event.result):
         is_constant = (event.at, spell(piece)) in constants
@@ -157,13 +159,15 @@ def _turn_by_name(event: Comparison, base: Plan, written: Sequence[Written]) -> 
 def _turn_blindly(event: Comparison, base: Plan, written: Sequence[Written]) -> Iterator[Attempt]:
     """A lenient parser makes nothing of words, as `urlsplit` does. So all free members take one form."""
     aim = Aim(event.at, event.operation, spell(event.other), not event.result, _EVERY_MEMBER)
-    members = [each for each in _list_free(written) if each.decision.name != texts.NAME]
+    members = _list_free(written)
     for form in SHORT_FORMS.values() if members else ():
         yield Attempt(base, tuple(Choice(*each.owner, spell(form)) for each in members), aim, own=False)
 
 
 def _list_free(written: Sequence[Written]) -> list[Written]:
-    return [each for each in written if type(text := each.decision.written) is str and has_marker(text)]
+    """The members that hold the stand-in's own words. A whole text comes in each form anyway."""
+    members = (each for each in written if each.decision.name != texts.NAME)
+    return [each for each in members if type(text := each.decision.written) is str and has_marker(text)]
 
 
 def _find_rewrites(
@@ -202,7 +206,6 @@ def _rewrite(decision: Decision, piece: Json, change: Change, names: Sequence[st
 def _get_past(event: Raised, behind: Position, base: Plan, written: Sequence[Written]) -> Iterator[Attempt]:
     """A parser that does not say what it wants may take one of the usual forms."""
     places = _list_free(written)
-    places = [each for each in places if each.decision.name != texts.NAME or len(places) == 1]
     quoted = [each for each in places if each.decision.written[:12] in event.message]
     for each in quoted or (places[:_OPTIONS] if event.marked else ()):
         aim = Aim(behind, "raised", each.decision.name, True)

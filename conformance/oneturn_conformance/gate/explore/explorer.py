@@ -93,7 +93,7 @@ class Explorer:
         if trace.stopped:  # a run with the same cause would be stopped again
             cause = tree.list_disturbances(trace.plan) or trace.plan
             self._open = {key: each for key, each in self._open.items() if not cause <= each.plan}
-        for goal, own in self._steering.learn(trace, tree.to_plan):
+        for goal, own in self._steering.learn(trace, tree.was_idle, tree.to_plan):
             self._add(goal, FURTHER_VALUES if goal.aim is None else OWN_CODE if own else LIBRARIES)
         for stage in STAGES:
             for visit in visits if stage.strategy else ():
@@ -159,9 +159,8 @@ class Explorer:
             if simpler not in self.tree.plans:
                 return [simpler]
         waiting, plans = self._list_open(bool(leaks) and not past_leaks), list[Plan]()
-        required = [each for each in waiting if STAGES[each.rank].required]
-        if len({each.plan for each in required}) + count >= runs_left:  # a long parser must not use them up
-            waiting = [*required, *(each for each in waiting if not STAGES[each.rank].required)]
+        if len(self.tree.traces) >= runs_left:  # a long parser must not use up the runs
+            waiting.sort(key=lambda each: not STAGES[each.rank].required)
         while waiting and len(plans) < count:
             lead, *others = waiting
             plan, waiting = self._pack(lead, others)

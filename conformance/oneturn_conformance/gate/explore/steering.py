@@ -5,6 +5,7 @@ A hook reports each comparison of a value from an answer. For one that has not y
 guard of four conditions costs about four runs. This module keeps the score: which aims are still worth a run.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 
@@ -16,7 +17,14 @@ from oneturn_conformance.gate.standin.rewriting import has_marker
 ATTEMPTS = 8  # that may fail, for one aim
 # And for one comparison, whose other side may change with each answer, as in `text == text * 2`.
 ATTEMPTS_AT_ONE_POSITION = 12
+# And for one library, in a row, that change nothing in the program. It may only be printing the answer.
+IDLE_RUNS = 10
+_PACKAGE = re.compile(r".*/(?:site-packages|dist-packages|node_modules)/((?:@[^/]+/)?[^/]+)")
 _ONLY_FAILURES = ("key", "convert", "schema")  # a hook reports these only when they fail
+
+
+def _name_package(aim: Aim) -> str:
+    return found[1] if (found := _PACKAGE.match(aim.at.path)) else ""
 
 
 class Steering:
@@ -29,6 +37,7 @@ class Steering:
         self._achieved: set[Aim] = set()
         self._attempts: dict[Plan, dict[Aim, Attempt]] = defaultdict(dict)
         self._failed: Counter[Hashable] = Counter()
+        self._idle: Counter[str] = Counter()
         self._first_runs: dict[Aim, Trace] = {}
         self._record = 0  # the most comparisons that held in one run
 
@@ -39,11 +48,18 @@ class Steering:
         return not is_done and aim not in self._achieved and self._has_attempts_left(aim)
 
     def _has_attempts_left(self, aim: Aim) -> bool:
+        if self._idle[_name_package(aim)] >= IDLE_RUNS:
+            return False
         return self._failed[aim] < ATTEMPTS and self._failed[aim.at, aim.owner] < ATTEMPTS_AT_ONE_POSITION
 
-    def learn(self, trace: Trace, to_plan: Callable[[Plan], Plan]) -> Iterator[tuple[Goal, bool]]:
+    def learn(
+        self, trace: Trace, is_idle: bool, to_plan: Callable[[Plan], Plan]
+    ) -> Iterator[tuple[Goal, bool]]:
         """Goals, each with whether the program's own code asks for it. One with no aim is a further value."""
         outcomes = self._note_outcomes(trace)
+        made_for = self._attempts.get(trace.plan, {}).values()
+        for package in {_name_package(each.aim) for each in made_for if not each.own} - {""}:
+            self._idle[package] = (self._idle[package] + 1) * is_idle
         held = len({aim[:3] for aim in outcomes if aim.result and not has_marker(aim.constant)})
         is_record, self._record = held > self._record, max(held, self._record)
         for attempt in (*self._review(trace, outcomes), *list_attempts(trace, self._constants)):

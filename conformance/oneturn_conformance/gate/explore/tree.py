@@ -61,6 +61,7 @@ class Tree:
         # The runs that made each choice, and ended by themselves.
         self.made: dict[Choice, set[int]] = defaultdict(set)
         self.usual_turns: Counter[str] = Counter()  # of each site, in the first run
+        self.was_idle = False  # the last run had a learnt value or a form, and led nowhere new
         self._disturbances: list[Plan] = []  # of each run
         self._values: Counter[tuple[str, str]] = Counter()  # how many each decision has offered
         self._seen: set[object] = set()
@@ -100,19 +101,19 @@ class Tree:
         made = {find_choice(trace.plan, a, decision) for a in trace.answers for decision in a.decisions}
         for choice in () if trace.stopped else made:
             self.made[choice].add(len(self.traces))
+        signs: set[object] = {(each.at, each.went) for each in trace.events if type(each) is Branch}
+        signs |= {answer.call.site for answer in trace.answers} | trace.reached
         # Most learnt values and forms lead nowhere new, and are not worth combining with anything.
-        signs = {(e.at, e.went) for e in trace.events if type(e) is Branch} | {
-            a.call.site for a in trace.answers
-        }
-        is_idle = signs <= self._seen and any(self.kind(each) in ("learnt", "form") for each in trace.plan)
+        is_guess = any(self.kind(each) in ("learnt", "form") for each in trace.plan)
+        self.was_idle = is_guess and signs <= self._seen
         self._seen |= signs
-        visits = [] if trace.stopped else list(self._list_visits(trace, turns, is_idle))
+        visits = [] if trace.stopped else list(self._list_visits(trace, turns))
         self._disturbances.append(self.list_disturbances(trace.plan & made))
         self.traces.append(trace)
         self.plans.add(trace.plan)
         return visits
 
-    def _list_visits(self, trace: Trace, turns: Counter[str], is_idle: bool) -> Iterator[Visit]:
+    def _list_visits(self, trace: Trace, turns: Counter[str]) -> Iterator[Visit]:
         witness: Plan = frozenset()
         earlier: dict[Plan, None] = {}
         met: set[object] = set()
@@ -129,7 +130,7 @@ class Tree:
                     turns[site],
                     trace.plan if turns[site] > 1 else None,
                 )
-                if visit.is_new or (context not in self._seen and not is_idle):
+                if visit.is_new or (context not in self._seen and not self.was_idle):
                     self._seen |= {shape, context}
                     self._add_offers(answer)
                     yield visit

@@ -11,6 +11,7 @@ from oneturn_conformance.gate.events import Answer, Branch, Comparison, Position
 from oneturn_conformance.gate.standin.rewriting import has_marker
 
 _STORED = ("equal", "member", "prefix", "suffix", "pattern", "order", "length")
+_NEAR = 15  # lines
 _COMPARED_RUNS = 30
 
 
@@ -66,9 +67,16 @@ def _list_marked(trace: Trace, results: dict[Position, set[bool]]) -> Iterator[t
             continue
         if is_marked:
             yield event.test, event
-        elif stored and event.operation == "truth" and type(event.value) is not str:
+        elif stored and _tests_result(event, stored):
             yield event.test, stored
         stored = None
+
+
+def _tests_result(event: Comparison, stored: Comparison) -> bool:
+    """As a variable a few lines below, or as what a function with no arguments has returned."""
+    is_near = event.at.path == stored.at.path and 0 <= event.at.line - stored.at.line <= _NEAR
+    is_result = event.operation == "truth" and type(event.value) is not str
+    return is_result and (event.other == [] or (event.other is None and is_near))
 
 
 def _list_changing(traces: Sequence[Trace]) -> Iterator[Position]:

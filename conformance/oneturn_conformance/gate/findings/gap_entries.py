@@ -1,6 +1,7 @@
 """Writes gaps as the entries of a report, each with its remedy."""
 
 from oneturn_conformance.core.result import Entry, Location
+from oneturn_conformance.gate.capture.stacks import name_route
 from oneturn_conformance.gate.events import Site
 from oneturn_conformance.gate.findings.entries import EntryWriter, label
 from oneturn_conformance.gate.findings.gaps import Gap
@@ -47,7 +48,9 @@ def write_gap(gap: Gap, writer: EntryWriter) -> Entry:
     places = _locate(gap.at, writer)
     message, remedy = _WORDS[gap.kind]
     options = {name: writer.names.name(name) for name in ("reply", "host", "allow-host", "reset")}
-    where = "".join(f" in {place.path}" for place in places[:1] if gap.kind not in ("missing", "uncalled"))
+    where = "".join(
+        f" in {name_route([place])}" for place in places[:1] if gap.kind not in ("missing", "uncalled")
+    )
     identity = as_line(f"FLOW-12 {gap.kind} {gap.subject[:120]}{where}")
     output = gap.trace.output if gap.trace and gap.kind in ("answer", "refusal") else ""
     return Entry(

@@ -14,7 +14,7 @@ from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings, covers
 from oneturn_conformance.core.strict_json import listed
 from oneturn_conformance.gate.capture.project import is_test_file
-from oneturn_conformance.gate.capture.stacks import name_path, read_call
+from oneturn_conformance.gate.capture.stacks import name_function, name_path, read_call
 from oneturn_conformance.gate.events import (
     Answer,
     Comparison,
@@ -43,7 +43,7 @@ class Gap:
 
 
 def locate(position: Position) -> Location:
-    return Location(name_path(position.path), position.line)
+    return Location(name_path(position.path), position.line, name_function(position.path, position.line))
 
 
 def list_reached(traces: Iterable[Trace]) -> set[Position]:
