@@ -91,7 +91,7 @@ def list_changes(operation: str, value: Json, other: Json, held: bool) -> list[t
             sides = [(value, lambda _: _convert(str(other)))]
         case "schema":
             sides = [(value, lambda _: [_MarkingWriter().fill(other)])]
-        case "separator" if held:  # plain words lack it
+        case "separator" | "type" if held:  # plain words have had the other outcome
             sides = []
         case _ if held:
             sides = [(value, _negate)]

@@ -23,6 +23,8 @@ def list_formats(asked: ModelRequest, dictionary: Dictionary, is_marked: IsMarke
     if asked.output:
         return []
     texts = [turn.text for role in ("system", "user") for turn in asked.turns if turn.role == role]
+    if dictionary.is_heard and not asked.wants_json:  # a mail or a diff is full of what looks like a format
+        texts = [text for text in texts if "JSON" in text or '"properties"' in text or not is_marked(text)]
     formats = learn_formats(texts, is_marked)
     says_json = asked.wants_json or any("json" in text.casefold() for text in texts)
     if says_json and (schema := dictionary.guess_schema()):
