@@ -2,7 +2,7 @@
 "use strict";
 const { isHook, isOwn, toPath } = require("./own_code.cjs");
 
-const DEPTH = 40;
+const DEPTH = 200; // a stack that is cut would make one call look like two, as when its retry is less deep
 
 function traceStack(depth = DEPTH) {
   const usual = Error.stackTraceLimit;
