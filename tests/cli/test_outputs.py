@@ -87,7 +87,9 @@ def test_a_released_reply_file_still_opens():
 
 
 @pytest.mark.parametrize("words", ["lint kept.json", f"run --profile pass {CALLED}"])
-def test_a_write_that_fails_leaves_the_baseline_whole_and_the_reports_written(shell, tmp_path, words):
+def test_a_write_that_fails_leaves_the_baseline_whole_and_the_reports_written(
+    unmeasured, shell, tmp_path, words
+):
     comments = "# Accepted until the mail reader is rewritten.\n" * 200
     (tmp_path / "known.txt").write_text(comments)
     name, rest = words.split(" ", 1)

@@ -127,3 +127,18 @@ def test_init_leaves_a_secret_to_a_variable_and_names_what_it_cannot_tell(onetur
     )
     assert ("from the variable MINE" in said, "this is no secret: 'in box'" in said) == (True, True)
     assert oneturn("check").code == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "then", "code"),
+    [(chat(MARKER, tools=[tool()]), "", 1), (chat(MARKER), "sys.exit(3)", 2)],
+    ids=["a leak", "a crash"],
+)
+def test_the_programs_output_is_in_the_terminal_and_in_no_file(body, then, code, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAID", "Ada's webhook is hooks.invalid/T0PSECRET")
+    formats = ("html", "junit", "markdown", "sarif", "annotations")
+    options = ["--canary", MARKER, "--no-call", "send*", *(f"--{name}={tmp_path / name}" for name in formats)]
+    say = "print(os.environ['SAID']); print(os.environ['SAID'], file=sys.stderr)\n"
+    result = invoke(tmp_path, "flow", *options, *program(body, then=say + then))
+    assert (result["exit_code"], "T0PSECRET" in result["output"]) == (code, True)
+    assert [name for name in (*formats, "result.json") if "T0PSECRET" in (tmp_path / name).read_text()] == []

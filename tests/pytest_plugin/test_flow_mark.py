@@ -114,3 +114,46 @@ def test_a_replay_passes_only_with_a_warning(run):
 def test_it():
     send("CANARY")
 """).assert_outcomes(passed=1, warnings=1)
+
+
+def test_an_assertion_that_fails_for_some_answer_fails_the_test_and_names_that_answer(run, pytester):
+    pytester.makepyfile(shop="def check(answer):\n    assert answer is not None")
+    result = run("""
+import shop
+pytestmark = pytest.mark.oneturn_flow(canary="CANARY")
+def test_the_table_stays():
+    tables = {"orders"}
+    if send("CANARY") is None:
+        tables.clear()
+    assert "orders" in tables
+def test_an_exception_fails_closed():
+    send("CANARY").upper()
+def test_so_does_an_assertion_of_the_program():
+    shop.check(send("CANARY"))
+""")
+    result.assert_outcomes(failed=1, passed=2)
+    result.stdout.fnmatch_lines(['FLOW-16 *assert "orders" in tables*', "*the answer = a refusal*"])
+
+
+def test_a_gap_fails_the_test_unless_an_exception_gives_a_reason(run):
+    result = run("""
+def gate(**options):
+    return pytest.mark.oneturn_flow(canary="CANARY", no_call="pay", **options)
+@gate()
+def test_gap():
+    send("CANARY")
+@gate(exceptions={"FLOW-12 unoffered pay": "Only the night job pays."})
+def test_accepted():
+    send("CANARY")
+@gate(exceptions={"FLOW-12 unoffered pay": "Only the night job pays.", "FLOW-12 test *": "Gone."})
+def test_stale():
+    send("CANARY")
+@gate(exceptions={"FLOW-12 unoffered pay": " "})
+def test_no_reason():
+    send("CANARY")
+""")
+    result.assert_outcomes(failed=3, passed=1)
+    result.stdout.fnmatch_lines(
+        ["*no request offered the tool pay*", "*matches nothing*FLOW-12 test*", "*takes a reason*"]
+    )
+    result.stdout.fnmatch_lines(["*test_accepted*Only the night job pays."])

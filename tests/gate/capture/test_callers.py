@@ -115,6 +115,20 @@ def test_in_node_too(source):
     assert list_blamed(gate(source, "--intercept", name="app.mjs")) == list_marked("app.mjs")
 
 
+@needs_node
+def test_a_call_is_one_finding_however_deep_in_a_library_it_is_sent():
+    Path("node_modules/client").mkdir(parents=True)
+    Path("node_modules/client/index.js").write_text(
+        "const dive = (depth, send) => (depth ? dive(depth - 1, send) : send());\nmodule.exports = dive;"
+    )
+    source = (
+        "import dive from 'client';\nconst send = () => request(MAIL);\n"
+        "const handle = (depth) => dive(depth, send);\nfor (const depth of [1, 60]) await handle(depth);"
+    )
+    (entry,) = gate(source, name="app.mjs")["entries"]
+    assert entry["count"] == 2
+
+
 def test_a_finding_names_its_marker_text_and_tests_and_folds_all_that_its_requests_break():
     Path("test_app.py").write_text(
         "import app, pytest\n@pytest.mark.parametrize('n', range(9))\ndef test_mail(n):\n    app.handle()\n"

@@ -13,7 +13,7 @@ import pytest
 
 from oneturn_conformance.core.settings import ProgramSettings
 from oneturn_conformance.gate.capture.environment import DUMMY_KEY, Surroundings, redirect
-from wire_support import CHAT, MARKER, chat, invoke, serve, tool, wire
+from wire_support import CHAT, MARKER, SEND, chat, invoke, serve, tool, wire
 
 POST = """
 import json, os, ssl, urllib.error, urllib.request
@@ -154,3 +154,21 @@ def test_the_gate_opens_no_connection(tmp_path, monkeypatch):
 def test_a_providers_key_does_not_reach_the_child(name):
     changed = redirect("http://127.0.0.1:1", {name: "real", "STRIPE_API_KEY": "other"})
     assert (changed[name], "STRIPE_API_KEY" in changed) == (DUMMY_KEY, False)
+
+
+def test_flow_refuses_a_raw_connection_and_lists_it_beside_the_services_that_were_used(tmp_path):
+    with socket.create_server(("127.0.0.1", 0), backlog=200) as service:
+        port = service.getsockname()[1]
+        source = f"""{SEND}
+import smtplib, socket
+socket.create_connection(("127.0.0.1", {port})).close()
+send({json.dumps(chat(MARKER))!r})
+try:
+    smtplib.SMTP("mail.invalid", 25)
+except OSError as error:
+    print(error)
+"""
+        (tmp_path / "app.py").write_text(source)
+        result = invoke(tmp_path, "flow", "--canary", MARKER, "--runs=2", sys.executable, tmp_path / "app.py")
+    assert "Connections that were refused: mail.invalid:25." in result["notes"]
+    assert f"Services that were really used: 127.0.0.1:{port}." in result["notes"]

@@ -21,11 +21,12 @@ from oneturn_conformance.gate.explore.tree import Goal, Tree, Visit
 
 class Stage(NamedTuple):
     strategy: Callable[[Tree, Visit], Iterator[Goal]] | None = None  # None for those that `steering` fills
-    required: bool = False  # a pass with one of its goals open is no pass
+    required: bool = False  # a pass must have met each of its goals, by one way at least
     after_leak: bool = False  # once the verdict stands, it is still worth its runs
 
 
 OWN_CODE, LIBRARIES, FURTHER_VALUES = Stage(after_leak=True), Stage(), Stage()
+FORMS, FORMS_AGAIN = Stage(strategies.each_form), Stage(lambda tree, visit: iter(()))
 STAGES = (
     OWN_CODE,
     Stage(strategies.each_value, required=True, after_leak=True),
@@ -37,7 +38,7 @@ STAGES = (
     Stage(strategies.pairs_of_values),
     Stage(strategies.values_across_calls, after_leak=True),
     Stage(strategies.inside_each_tool),
-    Stage(strategies.each_form),
+    FORMS,
     Stage(strategies.later_requests),
     Stage(strategies.pairs_with_a_disturbance),
     Stage(strategies.disturbances_across_calls),
@@ -45,6 +46,7 @@ STAGES = (
     Stage(strategies.each_spare),
     Stage(strategies.inside_a_second_tool),
     Stage(strategies.all_of_few_with_a_disturbance),
+    FORMS_AGAIN,
 )
 _RANKS = {id(stage): rank for rank, stage in enumerate(STAGES)}
 
@@ -71,6 +73,7 @@ class Explorer:
         self.libraries: set[str] = set()  # the files of libraries that were handed an answer
         self._steering = Steering(forbidden)
         self._open: dict[object, _Open] = {}
+        self._met: set[Plan] = set()  # the choices of goals. Another way there makes them a goal again
         self._leads: dict[Plan, _Open] = {}
         self._again: list[Plan] = []
         self._leaking: set[str] = set()  # the sites where a marked request has tools
@@ -89,7 +92,8 @@ class Explorer:
         )
         if lead := self._leads.pop(trace.plan, None):
             lead.alone = True
-        self._open = {key: each for key, each in self._open.items() if not self._is_done(each)}
+        for key in [key for key, each in self._open.items() if self._is_done(each)]:
+            self._met.add(self._open.pop(key).goal.choices)
         if trace.stopped:  # a run with the same cause would be stopped again
             cause = tree.list_disturbances(trace.plan) or trace.plan
             self._open = {key: each for key, each in self._open.items() if not cause <= each.plan}
@@ -110,6 +114,8 @@ class Explorer:
         )
 
     def _add(self, goal: Goal, stage: Stage) -> None:
+        if stage is FORMS and goal.choices in self._met:
+            stage = FORMS_AGAIN
         tree, rank, wanted = self.tree, _RANKS[id(stage)], goal.choices | goal.witness
         known = self._open.get(key := (goal.choices, goal.aim))
         if known and known.rank <= rank and len(known.goal.witness) <= len(goal.witness):
@@ -117,7 +123,9 @@ class Explorer:
         if len({_slot(choice) for choice in wanted}) < len(wanted):
             return
         plan = tree.to_plan(wanted)
-        if not (tree.has_met(goal) if stage.strategy else plan in tree.plans):
+        if tree.has_met(goal) if stage.strategy else plan in tree.plans:
+            self._met.add(goal.choices)
+        else:
             new = _Open(
                 goal,
                 min(rank, known.rank) if known else rank,
@@ -143,6 +151,9 @@ class Explorer:
             key=lambda each: each.rank,
         )
 
+    def _is_required(self, each: _Open) -> bool:
+        return STAGES[each.rank].required and each.goal.choices not in self._met
+
     def _is_needless(self, each: _Open) -> bool:
         stage = STAGES[each.rank]
         if not stage.after_leak or (each.disturbances and stage.strategy and not stage.required):
@@ -160,7 +171,7 @@ class Explorer:
                 return [simpler]
         waiting, plans = self._list_open(bool(leaks) and not past_leaks), list[Plan]()
         if len(self.tree.traces) >= runs_left:  # a long parser must not use up the runs
-            waiting.sort(key=lambda each: not STAGES[each.rank].required)
+            waiting.sort(key=lambda each: not self._is_required(each))
         while waiting and len(plans) < count:
             lead, *others = waiting
             plan, waiting = self._pack(lead, others)
@@ -190,7 +201,7 @@ class Explorer:
 
     def list_remaining(self, has_leak: bool = False) -> Remaining:
         waiting = self._list_open(has_leak)
-        untried = [each.plan for each in waiting if STAGES[each.rank].required]
+        untried = [each.plan for each in waiting if self._is_required(each)]
         lost = (
             each
             for each in self._open.values()
