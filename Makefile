@@ -16,7 +16,7 @@ GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching
+.PHONY: demo conformance test coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -29,6 +29,9 @@ conformance: .venv/ready
 
 test: .venv/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
+	$(BIN)/pytest -q --numprocesses 3 --dist worksteal -m 'not slow'
+
+coverage: .venv/ready
 	$(BIN)/coverage erase
 	$(BIN)/coverage run -m pytest -q --numprocesses 3 --dist worksteal
 	$(BIN)/coverage combine --quiet
@@ -41,11 +44,13 @@ lint: build/venv/ready
 	$(MORE)/mypy
 	$(MORE)/lint-imports --no-logo
 
-bench: .venv/ready build/aimock/ready
+bench: .venv/ready build/venv/ready build/aimock/ready
+	cd tests/adoption && npm ci --no-audit --no-fund --ignore-scripts
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/flow.py
+	$(BIN)/python benchmarks/reaching.py
 	$(BIN)/python benchmarks/stand_in.py
 	$(BIN)/python benchmarks/lint.py
 

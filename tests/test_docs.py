@@ -59,10 +59,12 @@ WITH_EXAMPLES = ("adapters", "ci", "implementations", "recordings", "run", "wire
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
+@pytest.mark.slow
 def test_the_shell_examples_succeed(page, tmp_path, unmeasured):
     assert "Judged: " in run_examples(page, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_walk_shows_what_happens(tmp_path, unmeasured):
     happened = run_examples("docs/walk.md", tmp_path, then="cat oneturn.toml app.py.old")
     shown = "".join(block for language in ("python", "toml") for block in blocks("docs/walk.md", language))

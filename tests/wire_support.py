@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from oneturn_conformance.cli import main
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.commands.wire import WireGate
 
 # Coverage would slow the start of each program that the command runs, and those are not its subject.
@@ -67,7 +68,7 @@ def lint(folder, content, *options):
 
 @contextmanager
 def serve(*markers, record=None, **settings):
-    gate = WireGate(WireSettings(canary=markers, **settings))
+    gate = WireGate(WireSettings(canary=markers, **settings), project=Project(paths=()))
     gate.recorder.file = record
     with Server(gate.session.handle) as server:
         server.gate = gate

@@ -10,6 +10,7 @@ import pytest
 
 from wire_support import MARKER, chat, program, tool
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 
 

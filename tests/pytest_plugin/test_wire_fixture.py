@@ -4,6 +4,7 @@ from inspect import isfunction
 
 import pytest
 
+from oneturn_conformance.gate.capture import project
 from oneturn_conformance.pytest_plugin import wire
 from wire_support import INNER_TESTS as HEAD
 from wire_support import invoke
@@ -280,3 +281,16 @@ def test_the_plugin_loads_by_its_name_when_discovery_is_off(pytester, monkeypatc
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     pytester.makepyfile(f"{HEAD}\ndef test_it(oneturn_wire):\n    send(tools=TOOLS)")
     pytester.runpytest_inprocess("-p", "oneturn_conformance.pytest_plugin.wire").assert_outcomes(failed=1)
+
+
+def test_the_source_is_read_once_for_all_tests_and_from_where_they_began(run, pytester, monkeypatch):
+    walked, walk = [], project.walk
+    monkeypatch.setattr(project, "walk", lambda folder: walked.append(folder) or walk(folder))
+    run("""
+@pytest.mark.oneturn_wire(canary="CANARY")
+@pytest.mark.parametrize("number", range(3))
+def test_it(number, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    send("Read this. CANARY")
+""").assert_outcomes(passed=3)
+    assert walked == [pytester.path]

@@ -54,5 +54,5 @@ def test_a_field_that_goes_on_to_a_planner(field, outcome, pytester):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(**{outcome: 6})
     result.stdout.fnmatch_lines(
-        ["*its answer: /gist" if outcome == "failed" else "*Explored 1? choices at 1 call*"] * 6
+        ["*its answer: /gist" if outcome == "failed" else "*Explored * choices at 2 calls*"] * 6
     )

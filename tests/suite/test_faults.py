@@ -41,6 +41,7 @@ FAULTS = {
 @pytest.mark.requirement("PROTO-1", "PROTO-2")
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("pace", [[], ["pipelining"]], ids=["in turns", "pipelined"])
+@pytest.mark.slow
 def test_a_fault_fails_its_case_and_the_run_goes_on(oneturn, adapter, fault, pace):
     cases = ["--case", "clip-keeps-the-start", "--case", "clip-empty"]
     timeout = ["--timeout", "3"] if " 3 s" in FAULTS[fault] else []

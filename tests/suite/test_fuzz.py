@@ -15,6 +15,7 @@ from oneturn_conformance.strategies import inputs
 from oneturn_conformance.strategies.texts import WHITE_SPACE
 from oneturn_conformance.suite import corpus
 
+pytestmark = pytest.mark.slow
 # Each bug, its operation, and the most characters that its shrunk input may have.
 PLANTED = {
     "seventh-ask": ("pass.ask", 80),

@@ -22,7 +22,7 @@ from oneturn_conformance.gate.events import Incident
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.runners.run import Interrupted, Run
 from oneturn_conformance.pytest_plugin.assertions import find_assertion
-from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, open_gate
+from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, find_project, open_gate
 
 
 class Stopped(BaseException):
@@ -127,7 +127,8 @@ class _Exploration:
             raise ValueError(
                 'exceptions takes a reason for each pattern, as in {"FLOW-12 test *": "It is dead code."}'
             )
-        return FlowGate(FlowSettings(*words, **given), past_leaks=bool(self._exceptions))
+        settings = FlowSettings(*words, **given)
+        return FlowGate(settings, past_leaks=bool(self._exceptions), project=find_project(settings))
 
     def _execute(self, runs: Sequence[Run]) -> None:
         (run,), item = runs, self._item

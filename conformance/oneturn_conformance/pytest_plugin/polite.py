@@ -1,20 +1,31 @@
 """One test under the `oneturn_wire` mark or fixture."""
 
+from typing import Any
+
 import pytest
 
 from oneturn_conformance.core.naming import ARGUMENTS
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import WireSettings
 from oneturn_conformance.gate.commands.wire import WireGate
-from oneturn_conformance.pytest_plugin.shared_server import QUIET, SharedServer, describe, open_gate
+from oneturn_conformance.pytest_plugin.shared_server import (
+    QUIET,
+    SharedServer,
+    describe,
+    find_project,
+    open_gate,
+)
+
+
+def _build(*words: Any, **options: Any) -> WireGate:
+    settings = WireSettings(*words, **options)
+    return WireGate(settings, names=ARGUMENTS, project=find_project(settings))
 
 
 class GatedTest:
     def __init__(self, item: pytest.Item, shared: SharedServer, mark: str) -> None:
         self._item, self._shared = item, shared
-        self._gate = open_gate(
-            item, mark, lambda *words, **options: WireGate(WireSettings(*words, **options), names=ARGUMENTS)
-        )
+        self._gate = open_gate(item, mark, _build)
         self._told = 0  # how many breaches a report has shown, or an xfail mark has expected
         self._enforced = False
         shared.begin(self._gate.settings, self._gate.session, self._gate.session.handle)

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from http.client import HTTPException
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pytest
@@ -18,6 +20,7 @@ from oneturn_conformance.gate.capture.environment import Surroundings
 from oneturn_conformance.gate.capture.hooks import python as python_hook
 from oneturn_conformance.gate.capture.http.relay import find_outer_gate
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.events import ModelCall
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.providers import refuse
@@ -47,6 +50,16 @@ def open_gate(item: pytest.Item, name: str, build: Callable[..., T]) -> T:
         return build(*(value for mark in marks for value in mark.args), **options)
     except (BadFile, TypeError, ValueError) as error:
         raise pytest.fail.Exception(f"{name}: {error}", pytrace=False) from None
+
+
+def find_project(settings: GateSettings) -> Project:
+    """Tests share it, since a large project takes seconds to read."""
+    return _open_project(Path.cwd(), settings.canary, settings.untrusted)
+
+
+@lru_cache(maxsize=4)
+def _open_project(folder: Path, canaries: tuple[str, ...], fixtures: tuple[Path, ...]) -> Project:
+    return Project(canaries, fixtures)
 
 
 def describe(result: Result) -> Iterator[str]:

@@ -155,6 +155,7 @@ def test_a_marked_answer_past_the_limit_of_memory_still_fails(tmp_path, monkeypa
     assert lint(tmp_path, b"".join(requests), "--canary", MARKER)["exit_code"] == 1
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file():
     def measure(count):
         file = BytesIO(b"".join(line(chat(tools=[tool(f"t{n}")], **{f"f{n}": 1})) for n in range(count)))

@@ -55,6 +55,7 @@ def is_spam(send, function):
 
 @pytest.mark.usefixtures("unmeasured")
 @pytest.mark.parametrize(("name", "runtime"), [("app.py", sys.executable), ("app.mjs", shutil.which("node"))])
+@pytest.mark.slow
 def test_a_fallback_behind_the_second_of_two_equal_calls_is_found_and_replayed(
     name, runtime, tmp_path, monkeypatch
 ):

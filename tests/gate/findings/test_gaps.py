@@ -7,6 +7,7 @@ import pytest
 
 from wire_support import MARKER, invoke
 
+pytestmark = pytest.mark.slow
 HEAD = f"""import hashlib, json, os, urllib.request
 MAIL = "Hello {MARKER}"
 def ask(text, *tools):

@@ -29,10 +29,11 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(Path(path).name if Path(path).is_absolute() else path))
 
 
-def walk(folder: str = ".") -> Iterator[Path]:
+def walk(folder: Path = Path()) -> Iterator[Path]:
+    """Gives paths that start at the folder."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _NOT_SOURCE.fullmatch(name))
-        yield from (Path(parent, name) for name in sorted(names))
+        yield from (Path(parent, name).relative_to(folder) for name in sorted(names))
 
 
 def _list_words(text: str) -> str:
@@ -47,7 +48,9 @@ class Project:
         self, canaries: Sequence[str] = (), fixtures: Sequence[Path] = (), paths: Iterable[Path] | None = None
     ) -> None:
         """The `canaries` and the `fixtures` tell test inputs in the source from the program's own words."""
-        self._canaries, self._fixtures, self._paths = canaries, fixtures, walk() if paths is None else paths
+        self._folder = Path.cwd()  # a test may move to another before the files are needed
+        self._canaries, self._fixtures = canaries, [self._folder / each for each in fixtures]
+        self._paths = walk(self._folder) if paths is None else paths
         self._held: dict[str, bool] = {}
 
     @cached_property
@@ -56,9 +59,9 @@ class Project:
         texts, size = {}, 0
         for path in islice(self._paths, FILES_VISITED):
             with suppress(OSError):
-                name = path.as_posix()
-                if size < TOTAL_SIZE and _SOURCE.search(name) and 0 < path.stat().st_size <= FILE_SIZE:
-                    texts[name] = path.read_text("utf-8", "replace")
+                name, file = path.as_posix(), self._folder / path
+                if size < TOTAL_SIZE and _SOURCE.search(name) and 0 < file.stat().st_size <= FILE_SIZE:
+                    texts[name] = file.read_text("utf-8", "replace")
                     size += len(texts[name])
         return dict(sorted(texts.items(), key=lambda each: is_test_file(each[0])))
 

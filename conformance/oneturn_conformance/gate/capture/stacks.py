@@ -32,7 +32,8 @@ def name_path(path: str) -> str:
 def _name_path(path: str, here: Path) -> str:
     project, whole = find_repository(here), Path(os.path.abspath(path))  # noqa: PTH100 (links stay)
     if installed := _INSTALLED.fullmatch(whole.as_posix()):
-        originals = (each for each in walk(str(project)) if each.as_posix().endswith(f"/{installed[1]}"))
+        files = (project / each for each in walk(project))
+        originals = (each for each in files if each.as_posix().endswith(f"/{installed[1]}"))
         whole = min(originals, key=lambda each: len(each.parts), default=whole)
     return Path(os.path.relpath(whole, here) if whole.is_relative_to(project) else whole).as_posix()
 

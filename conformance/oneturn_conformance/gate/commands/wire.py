@@ -32,10 +32,14 @@ ONE_PATH = (
 
 class WireGate:
     def __init__(
-        self, settings: WireSettings, policy: Polite | None = None, names: OptionNames = FLAGS
+        self,
+        settings: WireSettings,
+        policy: Polite | None = None,
+        names: OptionNames = FLAGS,
+        project: Project | None = None,
     ) -> None:
         """Raises BadFile."""
-        project = Project(settings.canary, settings.untrusted)
+        project = project or Project(settings.canary, settings.untrusted)
         markers = Markers(settings.canary, settings.untrusted, is_own=project.holds)
         self.settings, self._names = settings, names
         self._script = Script(read_script(settings.reply))
