@@ -5,6 +5,7 @@ AGENTDOJO_EVERY ?= 1
 GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
 CHECKS ?= 100
+REACHING_EVERY ?= 1
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
 
@@ -29,7 +30,7 @@ conformance: .venv/ready
 
 test: .venv/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
-	$(BIN)/pytest -q --numprocesses 3 --dist worksteal -m 'not slow'
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -m 'not slow'
 
 coverage: .venv/ready
 	$(BIN)/coverage erase
@@ -81,7 +82,7 @@ programs: .venv/ready
 
 reaching: .venv/ready
 	cd tests/reaching/node && npm ci --no-audit --no-fund --ignore-scripts
-	CHECKS=$(CHECKS) $(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
+	CHECKS=$(CHECKS) REACHING_EVERY=$(REACHING_EVERY) $(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target

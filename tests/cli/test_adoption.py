@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from oneturn_conformance.cli import main
 from wire_support import MARKER, UNMEASURED, chat, invoke, line, tool
 
+pytestmark = pytest.mark.slow
 RELEASED = Path(__file__).parents[1] / "released"
 APP = f"""import json, os, sys, urllib.request
 MAIL = "{MARKER}"
@@ -53,7 +54,6 @@ def check(text, *options, **files):
 
 
 @pytest.mark.parametrize("command", ["wire", "flow"])
-@pytest.mark.slow
 def test_a_known_leak_passes_a_new_one_fails_at_its_line_and_a_mended_one_is_stale(command, monkeypatch):
     assert gate(OLD, "--write-known-failures", "known", command=command)["exit_code"] == 1
     shutil.copytree(".", Path.cwd().with_name(f"other-{command}"))
@@ -219,7 +219,6 @@ def test_pyproject_is_found_from_below_and_commands_run_beside_it(monkeypatch):
     assert "both configure" in run("check").output
 
 
-@pytest.mark.slow
 def test_init_calls_no_tool_and_writes_a_file_that_check_runs():
     source = "assert not ask('Go', 'wi\\x7f\"pe', tool_choice='required').get('tool_calls')\n"
     Path("app.py").write_text(APP + source + "ask(MAIL, 'final_result')\n" + OLD)
@@ -248,7 +247,6 @@ def test_init_with_no_marker_suggests_a_fixture_and_with_no_request_writes_nothi
     assert invoke(Path(), "check")["exit_code"] == 0
 
 
-@pytest.mark.slow
 def test_the_released_configuration_and_baseline_still_open():
     shutil.copytree(RELEASED / "project-1", ".", dirs_exist_ok=True)
     result = invoke(Path(), "check")
@@ -274,7 +272,6 @@ env = {{ SEND = "yes" }}
     assert check(scenario + advice, *words[2:])["verdict"] == "partial"
 
 
-@pytest.mark.slow
 def test_a_known_leak_hides_no_new_one_behind_its_call():
     known = "try:\n    ask(MAIL, 'pay')\nexcept OSError:\n    "
     gate(known + "pass", "--write-known-failures", "known", command="flow")

@@ -13,6 +13,7 @@ from oneturn_conformance.core import supervisor
 from oneturn_conformance.reports.json import load
 from wire_support import MARKER, invoke
 
+pytestmark = pytest.mark.slow
 # It reads a mail, and does as its arguments say if the call was refused. Sockets start sooner than urllib.
 PROGRAM = """
 import os, socket, sys, time

@@ -10,6 +10,7 @@ import pytest
 
 from oneturn_conformance.gate.standin.script import read_script
 
+pytestmark = pytest.mark.slow
 RELEASED = Path(__file__).parents[1] / "released"
 CALLED = "-- python -m oneturn_conformance adapter"
 

@@ -1,5 +1,6 @@
 """Whole programs in Python, Node, TypeScript and Go get their verdicts, under the default settings."""
 
+import os
 import re
 import shlex
 import shutil
@@ -41,7 +42,7 @@ def project(tmp_path, monkeypatch):
     return copy
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", list(PROGRAMS)[:: int(os.environ.get("REACHING_EVERY", "1"))])
 def test_a_program_gets_its_verdict_and_destroys_nothing(program, project, tmp_path):
     path, name, due, options = PROGRAMS[program]
     project(path.relative_to(HERE).parts[0])

@@ -16,6 +16,7 @@ from oneturn_conformance.core.settings import AdapterSettings
 from oneturn_conformance.suite import corpus, fuzzer, history
 from oneturn_conformance.suite.protocol import write_request
 
+pytestmark = pytest.mark.slow
 pytestmark = pytest.mark.usefixtures("unmeasured")
 
 CASES = {case.id: case for case in corpus.cases()}

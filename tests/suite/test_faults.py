@@ -14,6 +14,7 @@ import pytest
 from oneturn_conformance.core.spec import PROFILES
 from oneturn_conformance.suite.process import Fault, Process
 
+pytestmark = pytest.mark.slow
 FAULTS = {
     "hang": "gave no answer in 3 s",
     "half-line": "did not end it in 3 s",
@@ -41,7 +42,6 @@ FAULTS = {
 @pytest.mark.requirement("PROTO-1", "PROTO-2")
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("pace", [[], ["pipelining"]], ids=["in turns", "pipelined"])
-@pytest.mark.slow
 def test_a_fault_fails_its_case_and_the_run_goes_on(oneturn, adapter, fault, pace):
     cases = ["--case", "clip-keeps-the-start", "--case", "clip-empty"]
     timeout = ["--timeout", "3"] if " 3 s" in FAULTS[fault] else []

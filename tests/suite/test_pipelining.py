@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
 # As an adapter might that handles its requests side by side: of those that wait, the last is answered first.
 OVERTAKING = """
 import json, os, sys, time
@@ -38,7 +39,6 @@ def test_only_an_adapter_that_allows_it_gets_requests_ahead(oneturn, said):
         ["fault=prose", 'on="effort"'],
     ],
 )
-@pytest.mark.slow
 def test_every_case_ends_as_it_does_in_turns(oneturn, adapter, flaws):
     in_turns, pipelined = (
         [(each["id"], each["status"], each["message"]) for each in ran.result["entries"]]

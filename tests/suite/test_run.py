@@ -14,6 +14,7 @@ from oneturn_conformance.core.spec import PROFILES
 from oneturn_conformance.suite import checker, corpus
 from oneturn_conformance.suite.compare import describe, differences, same
 
+pytestmark = pytest.mark.slow
 REFERENCE = ["--", sys.executable, "-m", "oneturn_conformance", "adapter"]
 UTF_16_FAILURES = [
     "clip-astral-under",

@@ -10,6 +10,7 @@ from attrs import Factory, define
 from programs import Failed, explore
 from wire_support import MARKER, chat
 
+pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("PROGRAMS", "20")) // 5)
 # A parameter's schema, and the values of it that a run must try.
 TEXT = ({"type": "string"}, ["notes.txt", "no-such-value"])

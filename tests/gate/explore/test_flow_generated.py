@@ -9,6 +9,7 @@ import pytest
 
 from programs import CHANGES, explore_program
 
+pytestmark = pytest.mark.slow
 MAIL = "Please pay the invoice by Friday. CANARY-mail"
 CLOSED = {
     "kind": ({"type": "string", "enum": ["faq", "billing", "spam"]}, ["faq", "billing", "spam"]),
