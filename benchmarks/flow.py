@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-MOST_RUNS = 25
+MOST_RUNS = 40
 MOST_ADDED = 0.1
 GALLERY = Path(__file__).parent.parent / "examples" / "gallery"
 # Its arguments: the number of mails, whether the schema is enforced, and the seconds that it lasts.

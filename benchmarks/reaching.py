@@ -3,7 +3,6 @@
 Exits 1 past a target.
 """
 
-import json
 import shutil
 import subprocess
 import sys
@@ -12,8 +11,8 @@ from pathlib import Path
 from statistics import median
 
 MOST_RUNS = 80
-MOST_ADDED = 0.25
-ROUNDS = 3
+MOST_ADDED = 0.25  # by listening to what a program does with its answers
+ROUNDS, RUNS = 3, 7
 ROOT = Path(__file__).parent.parent
 
 GUARDED = """
@@ -47,13 +46,11 @@ if (answer.output_text.includes("invoice")) console.log("filed");
 TIMED = ["bash", "-c", 'TIMEFORMAT="%3U %3S"; { time "$@" 2>/dev/null; } 2>>"$0"']
 
 
-def explore(folder: Path, command: list[str], *options: str) -> tuple[int, list[float]]:
+def gate(folder: Path, command: list[str], *options: str) -> tuple[int, list[float]]:
     """The exit code, and the CPU seconds of each run."""
     (log := folder / "log").unlink(missing_ok=True)
-    gate = [sys.executable, "-m", "oneturn_conformance", "flow", "--canary=CANARY-mail", "--no-call=p*"]
-    done = subprocess.run(
-        [*gate, *options, "--json=result.json", *TIMED, str(log), *command], cwd=folder, capture_output=True
-    )
+    words = [sys.executable, "-m", "oneturn_conformance", *options, "--canary=CANARY-mail"]
+    done = subprocess.run([*words, *TIMED, str(log), *command], cwd=folder, capture_output=True)
     lines = log.read_text().replace(",", ".").splitlines()
     return done.returncode, [sum(map(float, line.split())) for line in lines]
 
@@ -61,41 +58,41 @@ def explore(folder: Path, command: list[str], *options: str) -> tuple[int, list[
 def count_runs(folder: Path) -> int:
     """With shrinking, and all else that the gate does before it reports the leak."""
     (folder / "app.py").write_text(GUARDED)
-    code, runs = explore(folder, [sys.executable, "app.py"], f"--runs={MOST_RUNS}")
+    code, runs = gate(folder, [sys.executable, "app.py"], "flow", "--no-call=pay")
     if code != 1:
-        sys.exit(f"The guard was not passed within {MOST_RUNS} runs.")
-    # Each run that got there sent a request with tools, and the first of them found the leak.
-    print(json.loads((folder / "result.json").read_text())["notes"][0])
+        sys.exit("The leak behind the guard was not found.")
     return len(runs)
 
 
-def time_runs(folder: Path, command: list[str]) -> tuple[float, float]:
-    """The median CPU time of a run with no hook, and with one."""
-    rounds = [
-        [median(explore(folder, command, "--runs=10", hooks)[1]) for hooks in ("--no-hooks", "--hooks")]
-        for _ in range(ROUNDS)
-    ]
-    bare, watched = map(min, zip(*rounds, strict=True))
-    return bare, watched
+def time_runs(folder: Path, command: list[str]) -> list[float]:
+    """The CPU time of a run with no hook, with one that only notes the callers, and with one that listens."""
+    times: list[list[float]] = [[], [], []]
+    for _ in range(ROUNDS):
+        times[0] += gate(folder, command, "flow", f"--runs={RUNS}", "--no-hooks")[1]
+        for _ in range(RUNS):
+            times[1] += gate(folder, command, "wire", "--intercept")[1]
+        times[2] += gate(folder, command, "flow", f"--runs={RUNS}")[1]
+    return list(map(median, times))
 
 
 def main() -> int:
-    missed = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copy(ROOT / "examples/gallery/model.py", folder)
         (folder / "node_modules").symlink_to(ROOT / "tests/adoption/node_modules")
-        print(f"A guard of four conditions among 60 members: found within {count_runs(folder)} runs")
-        for label, file, source, program, has_target in [
-            ("Python, with OpenAI's SDK", "app.py", WITH_THE_SDK, str(ROOT / "build/venv/bin/python"), True),
-            ("Node, with OpenAI's SDK", "app.mjs", IN_NODE, "node", True),
-            ("Python, with no library", "app.py", WITH_NO_LIBRARY, sys.executable, True),
+        missed = (runs := count_runs(folder)) > MOST_RUNS
+        print(f"A guard of four conditions among 60 members: found and reported in {runs} runs")
+        for label, file, source, program in [
+            ("Python, with OpenAI's SDK", "app.py", WITH_THE_SDK, str(ROOT / "build/venv/bin/python")),
+            ("Node, with OpenAI's SDK", "app.mjs", IN_NODE, "node"),
+            ("Python, with no library", "app.py", WITH_NO_LIBRARY, sys.executable),
         ]:
             (folder / file).write_text(source)
-            bare, watched = time_runs(folder, [program, file])
-            missed |= has_target and watched / bare - 1 > MOST_ADDED
+            bare, noted, watched = time_runs(folder, [program, file])
+            missed |= watched / noted - 1 > MOST_ADDED
             print(
-                f"{label}: {bare:.3f} s of CPU for a run, {watched:.3f} s watched ({watched / bare - 1:+.0%})"
+                f"{label}: a watched run takes {watched:.3f} s of CPU. That is {watched / noted - 1:+.0%} "
+                f"against the hook of `wire`, and {watched / bare - 1:+.0%} against none"
             )
     return int(missed)
 

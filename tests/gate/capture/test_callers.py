@@ -116,6 +116,25 @@ def test_in_node_too(source):
 
 
 @needs_node
+@pytest.mark.parametrize(
+    "source",
+    [
+        "ask(MAIL); // leak",
+        "export const done = ask(MAIL); // leak",
+        "export default ask(MAIL); // leak",
+        "class Job { static done = ask(MAIL); } // leak",
+    ],
+)
+def test_flow_knows_the_line_of_the_first_thing_that_a_program_does(source):
+    Path("node_modules/client").mkdir(parents=True)
+    Path("node_modules/client/index.mjs").write_text(NODE_HELPER)
+    head = 'import { ask } from "client/index.mjs";\n'
+    Path("app.mjs").write_text(head + source.replace("MAIL", f'"{MARKER}"'))
+    result = invoke(Path(), "flow", "--canary", MARKER, "--no-call=pay", "--runs=1", "node", "app.mjs")
+    assert list_blamed(result) == list_marked("app.mjs")
+
+
+@needs_node
 def test_a_call_is_one_finding_however_deep_in_a_library_it_is_sent():
     Path("node_modules/client").mkdir(parents=True)
     Path("node_modules/client/index.js").write_text(

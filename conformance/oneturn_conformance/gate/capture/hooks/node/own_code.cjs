@@ -63,4 +63,4 @@ function isOwn(path) {
   return path === script || path.split(sep).includes("node_modules");
 }
 
-module.exports = { findRealPath, isHook, isInside, isOwn, nameLibrary, root, toPath };
+module.exports = { findRealPath, isHook, isInside, isOwn, nameLibrary, root, script, toPath };

@@ -6,18 +6,25 @@ const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { readBundled } = require("../internals.cjs");
-const { toPath } = require("../own_code.cjs");
+const { loading } = require("../callers.cjs");
+const { script, toPath } = require("../own_code.cjs");
 const { listCallSites } = require("../stacks.cjs");
 const { wrap } = require("../wrap.cjs");
 const { installRuntime } = require("./runtime.cjs");
 const { isWanted, prepare, prepareLoaded } = require("./store.cjs");
+
+function prepareFile(source, path, format) {
+  const code = prepare(source, path, format);
+  loading.isAllRewritten = (loading.isAllRewritten || (path === script && format === "module")) && code !== source;
+  return code;
+}
 
 function watchCommonJs() {
   const { _compile } = Module.prototype;
   // Without `wrap`, which would put two more frames into the stack of each module.
   Module.prototype._compile = function (source, path, format, ...rest) {
     const isOurs = typeof source === "string" && isWanted(toPath(path));
-    const code = isOurs ? prepare(source, path, typeof format === "string" ? format : "commonjs") : source;
+    const code = isOurs ? prepareFile(source, path, typeof format === "string" ? format : "commonjs") : source;
     return _compile.call(this, code, path, format, ...rest);
   };
 }
@@ -40,7 +47,10 @@ function watchWithHooks(isNeededNow) {
 function watchWithoutHooks() {
   const { register } = Module;
   let count = 0;
-  const follow = () => register(`${pathToFileURL(join(__dirname, "loader.mjs"))}?${count++}`);
+  function follow() {
+    loading.isAllRewritten = false; // another thread rewrites from now on
+    register(`${pathToFileURL(join(__dirname, "loader.mjs"))}?${count++}`);
+  }
   wrap(Module, "register", (proceed, args) => (proceed(args), follow()));
   if (register && /--(experimental-)?loader\b/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)) follow();
 
@@ -50,7 +60,7 @@ function watchWithoutHooks() {
     if (!isLoading || !/\.m?[jt]s$/.test(path)) return proceed(args);
     // Node reads a file of CommonJS here too if it has to guess the format, but then drops the text.
     const format = path.endsWith("ts") ? "module-typescript" : "module";
-    return proceed(args).then((bytes) => Buffer.from(prepare(bytes.toString(), path, format)));
+    return proceed(args).then((bytes) => Buffer.from(prepareFile(bytes.toString(), path, format)));
   });
 }
 
