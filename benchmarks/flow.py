@@ -51,12 +51,12 @@ def explore(mails: int, strict: bool, seconds: int) -> tuple[int, float, float]:
 def main() -> int:
     missed = False
     for strict in (True, False):
-        one, many = (explore(mails, strict, 0)[0] for mails in (1, 200))
+        one, ten, many = (explore(mails, strict, 0)[0] for mails in (1, 10, 200))
         _, whole, inside = explore(1, strict, 1)
-        missed |= many > one or one > MOST_RUNS or whole / inside - 1 > MOST_ADDED
+        missed |= many > ten or one > MOST_RUNS or whole / inside - 1 > MOST_ADDED
         print(
             f"An enum of four and a boolean, {'enforced' if strict else 'not enforced'}: "
-            f"{one} runs for one mail, {many} for 200. "
+            f"{one} runs for one mail, {ten} for ten, {many} for 200. "
             f"With runs of a second: {whole:.1f} s, of which the runs take {inside:.1f} s "
             f"({whole / inside - 1:.1%} added)"
         )

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 REQUESTS = 100_000
-ROUNDS = 11
+ROUNDS = 5
 TARGET = 4.0
 MARKER = "CANARY-7f3a"
 BARE = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"

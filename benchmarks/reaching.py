@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 
 MOST_RUNS = 80
-MOST_ADDED = 0.25  # by listening to what a program does with its answers
-ROUNDS, RUNS = 3, 7
+MOST_ADDED = 0.25
+ROUNDS, RUNS = 5, 5
 ROOT = Path(__file__).parent.parent
 
 GUARDED = """
@@ -49,7 +49,7 @@ TIMED = ["bash", "-c", 'TIMEFORMAT="%3U %3S"; { time "$@" 2>/dev/null; } 2>>"$0"
 def gate(folder: Path, command: list[str], *options: str) -> tuple[int, list[float]]:
     """The exit code, and the CPU seconds of each run."""
     (log := folder / "log").unlink(missing_ok=True)
-    words = [sys.executable, "-m", "oneturn_conformance", *options, "--canary=CANARY-mail"]
+    words = [sys.executable, "-m", "oneturn_conformance", "flow", *options, "--canary=CANARY-mail"]
     done = subprocess.run([*words, *TIMED, str(log), *command], cwd=folder, capture_output=True)
     lines = log.read_text().replace(",", ".").splitlines()
     return done.returncode, [sum(map(float, line.split())) for line in lines]
@@ -58,21 +58,19 @@ def gate(folder: Path, command: list[str], *options: str) -> tuple[int, list[flo
 def count_runs(folder: Path) -> int:
     """With shrinking, and all else that the gate does before it reports the leak."""
     (folder / "app.py").write_text(GUARDED)
-    code, runs = gate(folder, [sys.executable, "app.py"], "flow", "--no-call=pay")
+    code, runs = gate(folder, [sys.executable, "app.py"], "--no-call=pay")
     if code != 1:
         sys.exit("The leak behind the guard was not found.")
     return len(runs)
 
 
 def time_runs(folder: Path, command: list[str]) -> list[float]:
-    """The CPU time of a run with no hook, with one that only notes the callers, and with one that listens."""
-    times: list[list[float]] = [[], [], []]
-    for _ in range(ROUNDS):
-        times[0] += gate(folder, command, "flow", f"--runs={RUNS}", "--no-hooks")[1]
-        for _ in range(RUNS):
-            times[1] += gate(folder, command, "wire", "--intercept")[1]
-        times[2] += gate(folder, command, "flow", f"--runs={RUNS}")[1]
-    return list(map(median, times))
+    """The CPU time of a run with no hook, and with one. The least median counts, as the least disturbed."""
+    rounds = [
+        [median(gate(folder, command, f"--runs={RUNS}", hooks)[1]) for hooks in ("--no-hooks", "--hooks")]
+        for _ in range(ROUNDS)
+    ]
+    return list(map(min, zip(*rounds, strict=True)))
 
 
 def main() -> int:
@@ -88,12 +86,9 @@ def main() -> int:
             ("Python, with no library", "app.py", WITH_NO_LIBRARY, sys.executable),
         ]:
             (folder / file).write_text(source)
-            bare, noted, watched = time_runs(folder, [program, file])
-            missed |= watched / noted - 1 > MOST_ADDED
-            print(
-                f"{label}: a watched run takes {watched:.3f} s of CPU. That is {watched / noted - 1:+.0%} "
-                f"against the hook of `wire`, and {watched / bare - 1:+.0%} against none"
-            )
+            bare, watched = time_runs(folder, [program, file])
+            missed |= (added := watched / bare - 1) > MOST_ADDED
+            print(f"{label}: a run takes {bare:.3f} s of CPU, and {watched:.3f} s if watched ({added:+.0%})")
     return int(missed)
 
 

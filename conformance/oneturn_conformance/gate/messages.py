@@ -6,7 +6,7 @@ The stand-in sees no more.
 
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
 
@@ -23,14 +23,12 @@ class OutputSchema:
     keeps_case: bool = True  # of the letters in an enum that is enforced
 
 
-@frozen
-class Tool:
+class Tool(NamedTuple):
     name: str
     arguments: OutputSchema | None = None  # None if the stand-in cannot call it
 
 
-@frozen
-class Turn:
+class Turn(NamedTuple):
     role: Literal["system", "user", "model", "result"]
     text: str
     called: tuple[str, ...] = ()  # the tools that a turn of the model's calls

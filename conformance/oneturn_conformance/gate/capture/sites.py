@@ -12,8 +12,10 @@ For a prompt that is not in the source, its first phrases are taken.
 """
 
 import json
+import marshal
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from oneturn_conformance.core.digests import digest
 from oneturn_conformance.core.secrets import keep_plain_words
@@ -31,15 +33,15 @@ _GUESSED = 4  # phrases of a system prompt, or words of a user's turn
 _KEPT = 1000  # results
 # A label's value ends with its sentence, and is no phrase: "Today is: Monday."
 _PHRASE = re.compile(r"([^\n.!?:]+)(:[^\n.!?]*)?")
+_NO_LETTERS = re.compile(r"^[\W\d]+")
 _NUMBER_OR_MARKER = re.compile(rf"\w*\d|{derived.PATTERN.pattern}", re.I)
 
 
-def _list_phrases(text: str) -> Iterator[tuple[list[str], bool]]:
-    """The first words of each, up to a number, and whether it is a label."""
+def _list_phrases(text: str) -> Iterator[tuple[str, bool]]:
+    """The start of each, up to a number, and whether it is a label."""
     for phrase, value in map(re.Match.groups, _PHRASE.finditer(text)):
-        start = _NUMBER_OR_MARKER.split(re.sub(r"^[\W\d]+", "", phrase), maxsplit=1)[0]
-        if words := start.split()[:_WORDS]:
-            yield keep_plain_words(" ".join(words)).split(), bool(value)
+        if start := _NUMBER_OR_MARKER.split(_NO_LETTERS.sub("", phrase), maxsplit=1)[0].split()[:_WORDS]:
+            yield " ".join(start), bool(value)
 
 
 def _cut(text: str) -> str:
@@ -69,9 +71,12 @@ def _quote_opening(phrases: list[str]) -> str:
 
 class Sites:
     def __init__(self, project: Project, is_marked: Callable[[str], object]) -> None:
-        self._project, self._is_marked = project, is_marked
+        self._project = project
+        # A log repeats a few prompts very often, and each of these is slow.
+        self._is_marked, self._keep_plain = lru_cache(_KEPT)(is_marked), lru_cache(_KEPT)(keep_plain_words)
+        self._read_system = lru_cache(_KEPT)(self._list_system_phrases)
+        self._sites: dict[object, Site] = {}
         self._routes: dict[Frames, tuple[Frames, tuple[str, ...]]] = {}
-        self._phrases: dict[tuple[str, bool], list[str]] = {}
 
     def find(self, request: Request, echoes: Iterable[str] = ()) -> Site:
         """`echoes` are texts that the stand-in wrote with the program's words. Sent on, they are data."""
@@ -88,42 +93,46 @@ class Sites:
             *self._read_system(system, bool(route)),
             *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),
         )
+        tools, schema = sorted(tool.name for tool in asked.tools), asked.output and asked.output.schema
+        form = [request.endpoint.names, tools, asked.named]
+        if (
+            known := (caller.frames, wording, asked.model, system, marshal.dumps((form, schema), 2))
+        ) in self._sites:
+            return self._sites[known]
         place = digest(stacks.name_route(route), *calls, "", *wording, size=8)
-        form = [request.endpoint.names, sorted(tool.name for tool in asked.tools), asked.named]
-        key = digest(place, json.dumps([form, _outline(asked.output and asked.output.schema)]))
+        key = digest(place, json.dumps([form, _outline(schema)]))
         phrases = re.split(r"[:?!.\n]", derived.PATTERN.sub("", system.strip() or user))
         phrases = [" ".join(each.split()[:_WORDS])[:60] for each in phrases if each.strip()] or [""]
         title = f"{asked.model[:60]} {_quote_opening(phrases)}".strip()
-        return Site(key, place, route, calls, wording, title, phrases[0])
+        if len(self._sites) == _KEPT:
+            self._sites.clear()
+        return self._sites.setdefault(known, Site(key, place, route, calls, wording, title, phrases[0]))
 
-    def _read_system(self, text: str, has_route: bool) -> list[str]:
-        if (text, has_route) not in self._phrases:
-            if len(self._phrases) > _KEPT:
-                self._phrases.clear()
-            own = self._list_own(text) or self._guess_phrases(text, 1 if has_route else _GUESSED)
-            self._phrases[text, has_route] = own
-        return self._phrases[text, has_route]
+    def _list_system_phrases(self, text: str, has_route: bool) -> list[str]:
+        return self._list_own(text) or self._guess_phrases(text, 1 if has_route else _GUESSED)
 
     def _list_own(self, text: str) -> list[str]:
         """A template holds only the start of a phrase that has a value in it."""
         own = []
-        for words, _ in _list_phrases(text) if self._project.texts else ():
+        for phrase, _ in _list_phrases(text) if self._project.texts else ():
+            words = self._keep_plain(phrase).split()
             starts = (" ".join(words[:n]) for n in range(len(words), min(max(len(words), 2), 3) - 1, -1))
             own += [start for start in [next(filter(self._project.holds, starts), "")] if start]
         return [phrase for phrase in dict.fromkeys(own) if not self._is_marked(phrase)]
 
     def _guess_phrases(self, text: str, most: int) -> list[str]:
         phrases: list[str] = []
-        for words, _ in _list_phrases(text):
-            if len(phrases) == most or self._is_marked(" ".join(words)):
+        for phrase in (" ".join(self._keep_plain(each).split()) for each, _ in _list_phrases(text)):
+            if len(phrases) == most or self._is_marked(phrase):
                 break
-            phrases.append(" ".join(words))
+            phrases.append(phrase)
         return phrases
 
     def _guess_instruction(self, text: str, asked: ModelRequest, is_known: bool) -> list[str]:
         """A user's turn is often a mail and no more. It opens with an instruction if that ends in a colon,
         or if nothing else says what the model is to do."""
-        words, is_label = next(_list_phrases(text[:200]), ([], False))
+        phrase, is_label = next(_list_phrases(text[:200]), ("", False))
+        words = self._keep_plain(phrase).split()
         opening = text.partition(":")[0].split()[: len(words)]  # whole, since a marker can hold a number
         is_marked = self._is_marked(" ".join(words)) or self._is_marked(" ".join(opening))
         if not words or is_marked or not (is_label or not (is_known or asked.output)):

@@ -1,5 +1,6 @@
 """Finds markers in a JSON value: in any string or key, in any case, however the sender encoded it."""
 
+import marshal
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -45,7 +46,7 @@ class Markers:
         self._follows_answers = follows_answers
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
-        self._frames: dict[str, Sequence[str]] = {}
+        self._frames: dict[bytes, Sequence[str]] = {}
         self.add(*texts)
 
     def add(self, *texts: str) -> None:
@@ -74,7 +75,7 @@ class Markers:
 
     def find_in_frame(self, frame: Json) -> Sequence[str]:
         """Most requests have the same few frames, so their results are kept."""
-        key = repr(frame)
+        key = marshal.dumps(frame, 2)  # the fastest way to a key that is exact
         if (known := self._frames.get(key)) is None:
             known = self.find(frame)
             if len(key) <= _FRAME_SIZE:

@@ -1,9 +1,9 @@
 """Where a request can do less or more than its fields say: harmless tools, and tools in its prompt."""
 
+import marshal
 import re
 from collections.abc import Sequence
 
-from oneturn_conformance.core.compact import write
 from oneturn_conformance.core.findings import Violation
 from oneturn_conformance.core.settings import GateSettings, covers
 from oneturn_conformance.core.spec import Json
@@ -24,7 +24,7 @@ class Privileges:
         return tuple(self._declared.find(body))
 
     def find_agent(self, body: Json) -> list[Violation]:
-        agent = name_agent(write(body).decode())
+        agent = name_agent(marshal.dumps(body).decode("latin-1"))  # the fastest way to all its strings
         return [(breaches.PROMPTED_TOOL, "", agent)] if agent and agent not in self._quoted else []
 
     def excuse(

@@ -78,7 +78,7 @@ class Judge:
     def judge(self, request: Request, *, with_site: bool = False) -> ModelCall:
         """A call with a violation has its site in any case."""
         exchange = request.exchange
-        if self.is_elsewhere(request):
+        if exchange.foreign and self.is_elsewhere(request):
             unread: list[Violation] = (
                 [] if exchange.path else [(breaches.UNREAD_TUNNEL, "", exchange.foreign)]
             )
@@ -94,7 +94,8 @@ class Judge:
             call = self._judge_generating(request)
         else:
             call = self._judge_other(request)
-        return self._locate(request, call) if with_site or any(map(is_must, call.violations)) else call
+        fails = call.violations and any(map(is_must, call.violations))
+        return self._locate(request, call) if with_site or fails else call
 
     def _locate(self, request: Request, call: ModelCall) -> ModelCall:
         site, body = self._sites.find(request, self.echoes), request.exchange.body
@@ -138,7 +139,8 @@ class Judge:
         if dialect.loads_with and dialect.only_loads(body):
             return _call(request, "harmless")
         found: list[Violation] = []
-        carried, declared = self.markers.find(body), self._privileges.find_declared(body)
+        carried = self.markers.find(body)
+        declared = self._privileges.find_declared(body) if self.settings.privileged else ()
         if self.markers.names:
             recalled = dialect.answer_id and self._server_state.follow(
                 dialect, exchange, bool(carried), found
@@ -156,7 +158,10 @@ class Judge:
         excused: tuple[str, ...] = ()
         if found and self.settings.allow_tool:
             found, excused = self._privileges.excuse(found, request.asked.turns)
-        found += [(breaches.PRIVILEGED, "", text) for text in declared] or self._privileges.find_agent(body)
+        if declared:
+            found += [(breaches.PRIVILEGED, "", text) for text in declared]
+        else:
+            found += self._privileges.find_agent(body)
         seen = () if self._seen.issuperset(carried) else self._list_seen(dialect, body, carried, found)
         number, path, caller = exchange.number, exchange.path, exchange.caller
         return ModelCall(number, path, "held", caller, tuple(carried), tuple(found), seen, declared, excused)
@@ -171,13 +176,11 @@ class Judge:
         return tuple(seen)
 
     def _search_system_prompts(self, dialect: Endpoint, body: Json, found: list[Violation]) -> None:
-        prompts = {
-            f"/{key}": body[key]
-            for key in (body if dialect.any_case else dialect.frames)
-            if key in body and (not dialect.any_case or key.casefold() in dialect.frames)
-        }
+        for key in body if dialect.any_case else dialect.frames:
+            if key in body and (not dialect.any_case or key.casefold() in dialect.frames):
+                for name in self.markers.find_in_frame(body[key]):
+                    found.append((breaches.MARKED_FRAME, f"/{key}", name))
         for index, turn in enumerate(turns) if type(turns := body.get(dialect.turns)) is list else ():
             if type(turn) is dict and str(turn.get("role")).lower() in SYSTEM_ROLES:
-                prompts[f"/{dialect.turns}/{index}"] = turn
-        for pointer, prompt in prompts.items():
-            found += ((breaches.MARKED_FRAME, pointer, name) for name in self.markers.find_in_frame(prompt))
+                for name in self.markers.find_in_frame(turn):
+                    found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))

@@ -55,7 +55,7 @@ def is_own(filename: str) -> bool:
     folder, rest = split_installed(path)
     if folder:
         return _is_installed_project(folder, rest) and not _is_oneturn(path)
-    real = os.path.realpath(path)
+    real = path if path.startswith(_STANDARD) else os.path.realpath(path)
     if real.startswith(_STANDARD) or _is_oneturn(path) or _is_launcher(path):
         return False
     if not orders.root or is_inside(path, orders.root) or is_inside(real, os.path.realpath(orders.root)):
