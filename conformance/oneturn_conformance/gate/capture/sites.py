@@ -93,7 +93,10 @@ class Sites:
             *self._read_system(system, bool(route)),
             *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),
         )
-        tools, schema = sorted(tool.name for tool in asked.tools), asked.output and asked.output.schema
+        tools, schema = (
+            sorted(tool.name for tool in asked.tools),
+            asked.output.schema if asked.output else None,
+        )
         form = [request.endpoint.names, tools, asked.named]
         if (
             known := (caller.frames, wording, asked.model, system, marshal.dumps((form, schema), 2))

@@ -14,9 +14,6 @@ const HISTORY = 400; // steps between a call to an SDK and its request, which ar
 const steps = new WeakMap();
 const requestListeners = [];
 const listenedPaths = new Set(); // of the sources whose rewritten code has run
-// Node makes thousands of promises as it loads what a script imports. None needs a stack if all of the program's
-// code is rewritten, since that says when it begins to run.
-const loading = { isAllRewritten: false };
 
 function takeStep() {
   const before = steps.get(executionAsyncResource());
@@ -58,16 +55,19 @@ function noteCaller(socket, step) {
   } catch {} // the program must go on as it would without us
 }
 
+// Node makes thousands of promises as it loads what a script imports, and none of them needs a stack. So `loading`
+// switches this off while all of the program's code is rewritten, since such code says when it begins to run.
+const stepping = createHook({
+  init(_id, type, _trigger, resource) {
+    const step = takeStep();
+    if (type === "Test") step.test = resource;
+    steps.set(resource, step);
+  },
+});
+
 function followCallers() {
   process.setSourceMapsEnabled?.(true);
-  createHook({
-    init(_id, type, _trigger, resource) {
-      if (loading.isAllRewritten && !listenedPaths.size) return;
-      const step = takeStep();
-      if (type === "Test") step.test = resource;
-      steps.set(resource, step);
-    },
-  }).enable();
+  stepping.enable();
 
   subscribe("undici:request:create", ({ request }) => steps.set(request, takeStep()));
   subscribe("undici:client:sendHeaders", ({ request, socket }) => {
@@ -82,4 +82,4 @@ function followCallers() {
   };
 }
 
-module.exports = { followCallers, listenedPaths, loading, onRequest: (listener) => requestListeners.push(listener) };
+module.exports = { followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener), stepping };

@@ -6,7 +6,7 @@ const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { readBundled } = require("../internals.cjs");
-const { loading } = require("../callers.cjs");
+const { listenedPaths, stepping } = require("../callers.cjs");
 const { script, toPath } = require("../own_code.cjs");
 const { listCallSites } = require("../stacks.cjs");
 const { wrap } = require("../wrap.cjs");
@@ -15,7 +15,8 @@ const { isWanted, prepare, prepareLoaded } = require("./store.cjs");
 
 function prepareFile(source, path, format) {
   const code = prepare(source, path, format);
-  loading.isAllRewritten = (loading.isAllRewritten || (path === script && format === "module")) && code !== source;
+  if (code === source) stepping.enable();
+  else if (path === script && format === "module" && !listenedPaths.size) stepping.disable();
   return code;
 }
 
@@ -48,7 +49,7 @@ function watchWithoutHooks() {
   const { register } = Module;
   let count = 0;
   function follow() {
-    loading.isAllRewritten = false; // another thread rewrites from now on
+    stepping.enable(); // another thread rewrites from now on
     register(`${pathToFileURL(join(__dirname, "loader.mjs"))}?${count++}`);
   }
   wrap(Module, "register", (proceed, args) => (proceed(args), follow()));

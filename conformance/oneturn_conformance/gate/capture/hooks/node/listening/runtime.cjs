@@ -1,6 +1,6 @@
 // What rewritten code calls. `__oneturn.KEY[N]` is tap N of the file with that key, and is made at its first use.
 "use strict";
-const { listenedPaths } = require("../callers.cjs");
+const { listenedPaths, stepping } = require("../callers.cjs");
 const { flushReached, noteOnce, noteReached } = require("../notes.cjs");
 const { RUNTIME, isRewritten, restore } = require("../rewriting/marks.cjs");
 const { look } = require("./comparisons.cjs");
@@ -87,6 +87,7 @@ const hold = (site, slot) => (value) => {
 };
 
 function openFile(key) {
+  stepping.enable();
   const { sites: rows, taps } = readTable(key);
   const sites = rows.map((row) => new Site(row));
   for (const { at } of rows) if (at) listenedPaths.add(at[0]);
