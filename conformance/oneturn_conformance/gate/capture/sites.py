@@ -30,7 +30,7 @@ from oneturn_conformance.gate.providers.request import Request
 _READ = 4000  # characters, at each end of a prompt
 _WORDS = 8  # of a phrase
 _GUESSED = 4  # phrases of a system prompt, or words of a user's turn
-_KEPT = 1000  # results
+_KEPT = 256  # results
 # A label's value ends with its sentence, and is no phrase: "Today is: Monday."
 _PHRASE = re.compile(r"([^\n.!?:]+)(:[^\n.!?]*)?")
 _NO_LETTERS = re.compile(r"^[\W\d]+")
