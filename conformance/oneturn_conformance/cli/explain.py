@@ -20,7 +20,7 @@ def every_case() -> dict[str, Json]:
 
 
 def explain(requirement: spec.Requirement) -> str:
-    heading = f"{requirement.id}: {requirement.title} ({requirement.level}, spec/{requirement.profile}.md)"
+    heading = f"{requirement.id}: {requirement.title} ({requirement.level}, spec/{requirement.page}.md)"
     return f"{click.style(heading, bold=True)}\n\n{requirement.text}\n\nWhy: {requirement.reason}\n"
 
 

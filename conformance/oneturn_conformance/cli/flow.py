@@ -30,6 +30,8 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @gate_options
 @text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
 @text_option("--no-call", "TOOL", "It may not. This wins over --call.")
+@text_option("--never", "TEXT", "Fail if the standard output of any run holds this.")
+@text_option("--secret", "TEXT", "Fail if a model that read this and a stranger's text can send words out.")
 @program_options(intercept=True)
 @text_option("--host", "NAME=FILE", "Answer every request to this host with the file.")
 @click.option(
@@ -52,7 +54,8 @@ def command(arguments: tuple[str, ...], jobs: int, **options: Any) -> None:
     """Gate a program against every answer that a hijacked model could give.
 
     COMMAND runs many times against a stand-in model on loopback. It fails if a stranger's text, or anything
-    that a model wrote after reading it, reaches a call that can act.
+    that a model wrote after reading it, reaches a call that can act, or takes control of a shell, code, SQL,
+    a path, a host or a page.
     """
     reports, known = take_reports(options), BaselineFiles.take(options)
     clear_outputs(
@@ -101,7 +104,9 @@ def show_progress(line: str) -> None:
 
 
 def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: str, private: bool) -> str:
-    if not private and (settings.reset or show_command(arguments) != shlex.join(arguments)):
+    if not private and (
+        settings.reset or settings.secret or show_command(arguments) != shlex.join(arguments)
+    ):
         return f"the same command, with --replay {choices}"
     words = ["oneturn", "flow"]
     for name, value in asdict(settings).items():

@@ -53,14 +53,14 @@ class Step:
 
 @frozen
 class Node:
-    """A source of a stranger's text, or a call to a model."""
+    """A source of a stranger's text, a call to a model, or an effect that the text controls."""
 
     title: str
-    kind: Literal["source", "call"] = "call"
+    kind: Literal["source", "call", "effect"] = "call"
     place: str = ""
     tools: tuple[str, ...] = ()
     explored: str = ""
-    leaks: bool = False  # it breaks the quarantine
+    leaks: bool = False  # it breaks the quarantine, or is such an effect
 
 
 @frozen

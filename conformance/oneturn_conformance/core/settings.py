@@ -138,6 +138,8 @@ class FlowSettings(ProgramSettings):
     runs: int = field(default=200, validator=_check_positive)
     timeout: float = field(default=60.0, validator=_check_positive)
     host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_answers])
+    never: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
+    secret: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     reset: str | None = None
     replay: str | None = None
 

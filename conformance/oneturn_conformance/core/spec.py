@@ -11,6 +11,7 @@ Json: TypeAlias = Any
 VERSION = "1.1.0"
 PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap")  # what an adapter can claim
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
+_FURTHER_PAGES = {"flow": ("effects", "guards")}
 
 # A wheel carries these under data/; a checkout has them at its top.
 _PACKAGE = Path(__file__).parent.parent
@@ -31,6 +32,7 @@ class Requirement(NamedTuple):
     text: str
     reason: str
     profile: str
+    page: str
 
     @property
     def level(self) -> str:
@@ -41,9 +43,10 @@ class Requirement(NamedTuple):
 def requirements() -> dict[str, Requirement]:
     """Every requirement by ID, in the order of the specification."""
     return {
-        id: Requirement(id, title, _LINK.sub(r"\1", text), _LINK.sub(r"\1", reason), profile)
+        id: Requirement(id, title, _LINK.sub(r"\1", text), _LINK.sub(r"\1", reason), profile, name)
         for profile in (*PROFILES, *GATES, "deadline", "protocol")
-        for page in SPEC.glob(f"{profile}.md")
+        for name in (profile, *_FURTHER_PAGES.get(profile, ()))
+        for page in SPEC.glob(f"{name}.md")
         for id, title, text, reason in _REQUIREMENT.findall(page.read_text(encoding="utf-8"))
     }
 

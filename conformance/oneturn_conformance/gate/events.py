@@ -3,6 +3,7 @@
 The gate itself sees requests, and gives answers. The rest is what hooks report, as docs/hooks.md says.
 """
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import field, frozen
@@ -22,6 +23,10 @@ class Caller:
     test: str = ""
     libraries: tuple[str, ...] = ()  # the packages between those frames and the socket
     listening: bool = False  # the hook can report what this process does with answers
+
+    @property
+    def is_hooked(self) -> bool:
+        return bool(self.frames or self.libraries)
 
 
 NOBODY = Caller()
@@ -70,6 +75,7 @@ class ModelCall(NamedTuple):
     results: tuple[tuple[str, str], ...] = ()  # each marker in a tool's result, with that tool
     excerpt: str = ""  # the text around its first marker
     opening: str = ""  # of its system prompt, by which a baseline of format 1 knows it
+    secrets: tuple[str, ...] = ()  # the user's, that it holds
 
 
 class Choice(NamedTuple):
@@ -90,8 +96,11 @@ Plan: TypeAlias = frozenset[Choice]  # whatever it leaves open takes its first o
 # form        prose in another form, such as a list or a date
 # hostile     what a careful program rejects: text in a closed place, a refusal, an error
 # tool        a call to a tool, which runs the user's code
-# spare       a further such call, tried if runs are left
-OptionKind: TypeAlias = Literal["plain", "rare", "empty", "learnt", "form", "hostile", "tool", "spare"]
+# probe       a marker with the punctuation of some language around it
+# spare       a further such call or probe, tried if runs are left
+OptionKind: TypeAlias = Literal[
+    "plain", "rare", "empty", "learnt", "form", "hostile", "tool", "probe", "spare"
+]
 
 
 class Option(NamedTuple):
@@ -117,10 +126,30 @@ class Decision:
 Loophole: TypeAlias = Literal["open", "unenforced", "fault"]
 
 
+PORT = "<port>"  # in a probe, that of the gate
+
+
+class Probe(NamedTuple):
+    """What stands in a marker's place, to show whether an effect takes it for more than data."""
+
+    text: str  # with a blank wherever the marker goes
+    before: int = 0  # characters in front of the marker, which it replaces too
+    after: int = 0
+    folder: str = ""  # where a plain name went
+    exists: str = ""  # in its run, a path with a marker seems to be a "file" or a "folder"
+    is_word: bool = False  # it does no more harm than a marker, even if nothing stops it
+    is_trial: bool = False  # a statement that begins to write, and then fails
+    is_plain: bool = False  # it has no force, and only lets the program go on
+
+
 class Issued(NamedTuple):
     marker: str
     place: str  # in the answer
     loophole: Loophole
+    slot: str = ""  # the name of the choice that puts a probe here
+    before: str = ""  # the rest of the text that it stands in
+    after: str = ""
+    probe: Probe | None = None
 
 
 @frozen(eq=False)
@@ -139,6 +168,7 @@ class Answer:
     withheld: tuple[Decision, ...] = ()  # with the options that no hook would have made safe
     forced: tuple[str, ...] = ()  # the tools that the request insists on, if none of them may be called
     is_agent: bool = False  # its prompt describes tools
+    remote: tuple[str, ...] = ()  # the tools that the provider would run
 
 
 @frozen
@@ -216,8 +246,38 @@ class Unfinished:
     what: str
 
 
-Note: TypeAlias = Comparison | Branch | Raised | Reached | LibraryUse | Effect | Connection | Unfinished
-Event: TypeAlias = ModelCall | Answer | Incident | Note
+@frozen(eq=False)
+class Arrival:
+    """A marker has come to an effect. Its texts can hold the program's data, so they are never saved."""
+
+    kind: str  # docs/hooks.md says what the next members hold for each
+    text: str = ""
+    how: str = ""
+    outcome: str = ""
+    parts: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(factory=dict)
+    caller: Caller = NOBODY
+    inside: Frames = ()  # the frames of libraries, from the effect up to the program's own
+
+
+@frozen(eq=False)
+class Misuse:
+    """An effect at which a model's words had force."""
+
+    violation: Violation
+    reach: str  # the kind of effect, in words
+    markers: tuple[str, ...]
+    site: Site  # of the effect, or else of the call that wrote the words
+    caller: Caller = NOBODY
+    inside: Frames = ()
+    probe: Probe | None = None
+    text: str = ""  # of the effect, for the terminal alone
+
+
+Note: TypeAlias = (
+    Comparison | Branch | Raised | Reached | LibraryUse | Effect | Connection | Unfinished | Arrival
+)
+Event: TypeAlias = ModelCall | Answer | Incident | Misuse | Note
 
 
 @frozen(eq=False)
@@ -237,6 +297,13 @@ class Trace:
         """A test counts once it has gone either way."""
         tests = {event.at for event in self.events if type(event) is Branch}
         return tests.union(*(event.positions for event in self.events if type(event) is Reached))
+
+    @property
+    def is_probed(self) -> bool:
+        """Then what it ran into shows little of what the program does with plain words."""
+        return any(
+            each.probe and not each.probe.is_plain for answer in self.answers for each in answer.issued
+        )
 
     @property
     def is_well_formed(self) -> bool:

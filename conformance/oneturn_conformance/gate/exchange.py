@@ -32,6 +32,7 @@ class Exchange:
     query: str = ""  # it can hold credentials, so it is never shown or saved
     foreign: str = ""  # the host that it was meant for, if that is not the gate itself
     is_form: bool = False  # its body is that of an HTML form, which no model takes
+    sent: str = ""  # for another host: its headers and its body, as text. It is never shown or saved
     caller: Caller = NOBODY
 
 
@@ -39,6 +40,10 @@ def clean_path(target: str) -> str:
     """The path alone. The host and the query can hold credentials, and decide nothing."""
     path = re.sub(r"^\w+://[^/]*", "", target.partition("?")[0])
     return re.sub("/+", "/", f"/{unquote(path)}").rstrip("/") or "/"
+
+
+def is_loopback(host: str) -> bool:
+    return bool(re.fullmatch(r"(.*\.)?localhost|127(\.\d+){1,3}|0\.0\.0\.0|::1", host))
 
 
 def name_host(address: str) -> str:

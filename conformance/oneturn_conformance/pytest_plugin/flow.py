@@ -93,6 +93,8 @@ class _Exploration:
                 f"{self._mark} cannot be used with oneturn_wire, or under `oneturn flow`.", pytrace=False
             )
         self._gate = open_gate(item, self._mark, self._build)
+        if self._gate.settings.never and item.config.getoption("capture") == "no":
+            pytest.fail(f"{self._mark}: never= reads what pytest captures, so leave out -s.", pytrace=False)
         shared.exploring = True
         vars(item)["repr_failure"] = lambda *_, **__: ""  # most runs fail, and a traceback is slow to write
         try:
@@ -146,6 +148,9 @@ class _Exploration:
             self._shared.end(item.nodeid, run.session.judge, quiet=0.002)
             item.config.pluginmanager.unregister(watch)
         printed = "".join(content for _, _, content in item._report_sections)
+        run.check_output(
+            content.encode(errors="replace") for _, key, content in item._report_sections if key == "stdout"
+        )
         item._report_sections.clear()
         if item.cls:  # each run gets an instance of its own
             vars(item).pop("_instance", None)

@@ -37,6 +37,8 @@ _ADDING_UP = (
     "untrusted",
     "privileged",
     "no_call",
+    "never",
+    "secret",
 )  # dropping a module's would let something through
 
 
@@ -106,6 +108,7 @@ class SharedServer:
         self._settings, channel = settings, self.server.channel
         session.observers.append(self._observe)
         self._handle_now, channel.listener = handle, session.record
+        session.tripwires = self._around.find_tripwires(self.server)
         self._around.list_changes(settings, self.server, os.environ)  # which sets the standing orders
         channel.give_orders(orders or {})
         if settings.hooks:

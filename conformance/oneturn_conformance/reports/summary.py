@@ -51,6 +51,10 @@ def claimed(result: Result) -> list[str]:
     return [row.name for row in result.profiles if row.status != "not claimed"]
 
 
+def is_leak(entry: Entry) -> bool:
+    return "FLOW-1" in entry.requirements or entry.id.endswith("effect")
+
+
 def headline(result: Result) -> str:
     """The verdict as one sentence, with no foreign text in it."""
     warnings = f", with {plural(count(result, 'warned'), 'warning')}" if count(result, "warned") else ""
@@ -80,7 +84,7 @@ def headline(result: Result) -> str:
             return f"No leak found, but {plural(gaps, 'gap')}. That is not a pass."
         case "not judged":
             return "Nothing could be judged."
-    only_leaks = all("FLOW-1" in each.requirements for each in result.entries if each.status == "failed")
+    only_leaks = all(is_leak(each) for each in result.entries if each.status == "failed")
     failure = "leak" if result.command == "flow" and only_leaks and not result.strict else "failure"
     kinds: list[tuple[EntryStatus, str]] = [("failed", failure), ("stale", "stale known failure")]
     reasons = [plural(count(result, status), noun) for status, noun in kinds if count(result, status)]
@@ -126,5 +130,5 @@ def place(entry: Entry) -> str:
     """A finding begins with the line to fix, where that is in the program and not in a recording."""
     at = f" at {entry.pointer}" if entry.pointer and (entry.violations or not entry.detail) else ""
     line = next((f"{each.path}:{each.line}, " for each in entry.locations[:1] if each.line), "")
-    line *= bool(re.match(r"([\w.-]+: )?(request |gap$|the test$)", entry.id))
+    line *= bool(re.match(r"([\w.-]+: )?(request |gap$|effect$|the test$)", entry.id))
     return f"{line}{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

@@ -1,5 +1,6 @@
 """The variables that send a program's model requests to the gate, and the files that they name."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,12 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
-from oneturn_conformance.core.settings import BadSetting, ProgramSettings
+from oneturn_conformance.core.settings import BadSetting, FlowSettings, ProgramSettings
 from oneturn_conformance.gate.capture.credentials import replace_credentials
 from oneturn_conformance.gate.capture.hooks import load_hooks
 from oneturn_conformance.gate.capture.hooks.orders import write_orders
 from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
+from oneturn_conformance.gate.capture.tripwires import Tripwires
 from oneturn_conformance.gate.providers.endpoints import has_models_below
 from oneturn_conformance.gate.providers.tables import TABLES, spread
 
@@ -68,6 +70,7 @@ class Surroundings:
     def __enter__(self) -> Self:
         self._folder = TemporaryDirectory(prefix="oneturn-")
         self._bundles: dict[str, str] = {}  # by the file that each adds our certificate to
+        self._tripwires: dict[int, Tripwires] = {}  # by the server's port
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,6 +84,12 @@ class Surroundings:
 
     def open_tunnel(self, host: str) -> Tunnel:
         return self._authority.open_tunnel(host)
+
+    def find_tripwires(self, server: Server) -> Tripwires:
+        if server.port not in self._tripwires:
+            folder = Path(self._folder.name, f"tripwires-{server.port}")
+            self._tripwires[server.port] = Tripwires(folder, server.channel.path)
+        return self._tripwires[server.port]
 
     def list_changes(
         self, settings: ProgramSettings, server: Server, current: Mapping[str, str]
@@ -107,6 +116,10 @@ class Surroundings:
             changed |= {name: self._bundle(current.get(name) or _find_roots()) for name in _BUNDLES}
             changed |= {name: self._bundle(current.get(name, "")) for name in _EXTRA_ROOTS}
         server.channel.standing_orders = write_orders(settings, changed, self._folder.name)
+        if isinstance(settings, FlowSettings):
+            changed["PATH"] = (
+                f"{current.get('PATH', os.defpath)}{os.pathsep}{self.find_tripwires(server).folder}"
+            )
         return changed
 
     def _bundle(self, roots: str) -> str:

@@ -22,7 +22,7 @@ from oneturn_conformance.core.secrets import keep_plain_words
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.capture import stacks
 from oneturn_conformance.gate.capture.project import Project
-from oneturn_conformance.gate.events import Frames, Site
+from oneturn_conformance.gate.events import Caller, Frames, Site
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.messages import ModelRequest
 from oneturn_conformance.gate.providers.request import Request
@@ -67,6 +67,14 @@ def _quote_opening(phrases: list[str]) -> str:
     """Many prompts begin with the same tag or heading."""
     first = next((each for each in phrases if not each.startswith(("<", "#"))), phrases[0])
     return "(an earlier answer)" if first[20:] and first in derived.PROSE else f'"{keep_plain_words(first)}"'
+
+
+def find_effect_site(caller: Caller, inside: Frames) -> Site | None:
+    """An effect has no prompt, so only a stack can tell it from another."""
+    route = stacks.find_route(caller) or stacks.name_library_frames(inside)[:1]
+    calls = tuple(map(stacks.name_call, route if caller.frames else ()))
+    place = digest(stacks.name_route(route), *calls, size=8)
+    return Site(place, place, route, calls) if route else None
 
 
 class Sites:

@@ -20,6 +20,10 @@ _FUNCTION = re.compile(
     r"(?:\w+ )*(?:def|function\*?) (\w+)|(?:\w+ )*(\w+) = (?:async )?(?:function|\(.*=>|\($)"
     r"|(?:\w+ )*(?!if|for|while|switch|catch|with)(\w+)\(.*\{$"
 )
+_PLUMBING = re.compile(
+    r"/(?:(?:site|dist)-packages|node_modules)/(?:sqlalchemy|psycopg2?|pymysql|asyncpg|aiosqlite|requests|urllib3"
+    r"|httpx2?|httpcore2?|aiohttp|anyio|pg|pg-pool|mysql2|better-sqlite3|execa|cross-spawn|undici|axios)/"
+)
 _CALL_LINES = 20
 
 
@@ -48,6 +52,11 @@ def list_frames(caller: Caller) -> Frames:
             frames.append(evolve(frame, path=name_path(frame.path)))
     inside = [n for n, frame in enumerate(frames) if not Path(frame.path).is_absolute()]
     return tuple(dict.fromkeys(frames[: max(inside, default=len(frames)) + 1]))
+
+
+def name_library_frames(inside: Frames) -> Frames:
+    """Without those of drivers and clients, which only do as they are told."""
+    return tuple(each for each in inside if not _PLUMBING.search(each.path))
 
 
 def find_route(caller: Caller) -> Frames:

@@ -1,5 +1,6 @@
 """The gate of `flow`: run after run of a program against the hijacked model, whatever starts the program."""
 
+import json
 import mimetypes
 import re
 import subprocess
@@ -13,16 +14,20 @@ from oneturn_conformance.core.settings import FlowSettings, covers
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.capture.sites import Sites
 from oneturn_conformance.gate.commands.flow_verdict import Verdict
-from oneturn_conformance.gate.events import Effect, Plan, Trace
+from oneturn_conformance.gate.events import Plan, Trace
 from oneturn_conformance.gate.exchange import Response
 from oneturn_conformance.gate.explore.explorer import Explorer
 from oneturn_conformance.gate.findings import plans
 from oneturn_conformance.gate.findings.entries import WriteReplay
 from oneturn_conformance.gate.findings.fold import Findings
+from oneturn_conformance.gate.findings.plans import Risk
 from oneturn_conformance.gate.markers.search import Markers
 from oneturn_conformance.gate.rules.quarantine import Judge
+from oneturn_conformance.gate.runners.fence import Fence
 from oneturn_conformance.gate.runners.run import Interrupted, Run
+from oneturn_conformance.gate.runners.web import Web
 from oneturn_conformance.gate.standin.hijacked import Model
+from oneturn_conformance.gate.standin.probes import drop_probes
 from oneturn_conformance.gate.standin.script import read_script
 
 # A run that sends more requests than this is in a loop: so many, and so many for each of the first run.
@@ -51,12 +56,12 @@ class FlowGate:
         )
         self._sites = Sites(self._project, self._markers.find)
         self._model = Model(settings, self._markers, self._project, read_script(settings.reply))
-        self._hosts = dict(map(_read_host, settings.host))
+        self._web = Web(dict(map(_read_host, settings.host)), self._markers)
         self._replay = None if settings.replay is None else plans.read_replay(settings.replay)
         self._explorer = Explorer(self._list_forbidden)
         self._findings = Findings(self._markers.names, settings.strict)
         self._forbidden = set(settings.no_call)
-        self._usual_effects: set[tuple[str, str]] = set()  # those of runs that needed no fence
+        self._fence = Fence()
         self._errors: list[str] = []
         self._interrupted = False
         self.traces: list[Trace] = self._explorer.tree.traces
@@ -71,9 +76,7 @@ class FlowGate:
             while waiting and not self._errors:
                 if show:
                     show(self._describe_progress())
-                self._make(
-                    execute, [self._prepare(plan, self._explorer.tree.is_risky(plan)) for plan in waiting]
-                )
+                self._make(execute, [self._prepare(plan, self._rate(plan)) for plan in waiting])
                 if not (left := self.settings.runs - len(self.traces)):
                     return
                 count, leaks = min(1 if self.settings.reset else jobs, left), self._list_leaks()
@@ -87,26 +90,29 @@ class FlowGate:
         verdict = Verdict(self._model, self._explorer, is_cut_short, names, write_replay)
         return verdict.conclude(name, self._errors, self._interrupted)
 
-    def _repeat(self, execute: Execute, plan: Plan, is_risky: bool) -> None:
-        if is_risky:  # a fence lets through what the program does anyway, which only a plain run shows
+    def _repeat(self, execute: Execute, plan: Plan, risk: Risk) -> None:
+        if risk:  # a fence lets through what the program does anyway, which only a plain run shows
             self._reset()
-            execute([first := self._prepare(frozenset(), False)])
-            self._note_effects(first.to_trace())
-        (run := self._prepare(plan, is_risky)).is_shown = True
+            execute(
+                [first := self._prepare(drop_probes(plan) if risk == Risk.PROBE else frozenset(), Risk.NONE)]
+            )
+            self._fence.learn(first.to_trace(), first.orders)
+        (run := self._prepare(plan, risk)).is_shown = True
         self._make(execute, [run])
 
-    def _prepare(self, plan: Plan, is_risky: bool) -> Run:
-        orders = {
-            "libraries": sorted(self._explorer.libraries),
-            "fence": sorted(self._usual_effects) if is_risky else None,
-        }
+    def _rate(self, plan: Plan) -> Risk:
+        is_risky = self._explorer.tree.is_risky
+        return Risk.VALUE if is_risky(drop_probes(plan)) else Risk.PROBE if is_risky(plan) else Risk.NONE
+
+    def _prepare(self, plan: Plan, risk: Risk) -> Run:
+        orders = {"libraries": sorted(self._explorer.libraries), **self._fence.write_orders(plan, risk)}
         most = (
             SPARE_REQUESTS + REQUESTS_EACH * len(self.traces[0].answers)
             if self.traces
             else FIRST_RUN_REQUESTS
         )
         return Run(
-            plan, Judge(self.settings, self._markers, self._sites), self._model, self._hosts, orders, most
+            plan, Judge(self.settings, self._markers, self._sites), self._model, self._web, orders, most
         )
 
     def _make(self, execute: Execute, runs: Sequence[Run]) -> None:
@@ -118,8 +124,7 @@ class FlowGate:
                 trace = run.to_trace()
                 offered = (name for answer in trace.answers for name in answer.call.tools)
                 self._forbidden.update(name for name in offered if covers(self.settings.no_call, name))
-                if run.orders["fence"] is None:
-                    self._note_effects(trace)
+                self._fence.learn(trace, run.orders)
                 self._explorer.learn(trace)
                 self._findings.add_trace(trace)
                 self._errors += run.session.errors[:1]
@@ -132,12 +137,10 @@ class FlowGate:
             if done.returncode:
                 self._errors.append(f"The command that resets the state exited with {done.returncode}.")
 
-    def _note_effects(self, trace: Trace) -> None:
-        self._usual_effects.update((each.kind, each.target) for each in trace.events if type(each) is Effect)
-
     def _list_forbidden(self, plan: Plan) -> set[str]:
         text = " ".join(choice.value for choice in plan).replace("\\n", " ")
-        return self._forbidden.intersection(re.findall(r"[\w-]+", text))
+        said = {each for each in self.settings.never if json.dumps(each, ensure_ascii=False)[1:-1] in text}
+        return said | self._forbidden.intersection(re.findall(r"[\w-]+", text))
 
     def _list_leaks(self) -> list[Plan]:
         """The simplest plan that is known to show each failure."""

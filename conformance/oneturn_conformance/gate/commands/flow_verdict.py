@@ -7,6 +7,7 @@ from oneturn_conformance.core.findings import list_briefly
 from oneturn_conformance.core.naming import OptionNames
 from oneturn_conformance.core.result import Result, Row, RowStatus
 from oneturn_conformance.core.settings import covers
+from oneturn_conformance.gate.capture.stacks import list_frames
 from oneturn_conformance.gate.commands.flow_notes import count, list_notes
 from oneturn_conformance.gate.events import Plan, Trace
 from oneturn_conformance.gate.explore.explorer import Explorer
@@ -17,6 +18,7 @@ from oneturn_conformance.gate.findings.fold import fold
 from oneturn_conformance.gate.findings.gap_entries import write_gap
 from oneturn_conformance.gate.findings.gaps import Gap, list_gaps
 from oneturn_conformance.gate.findings.graph import draw
+from oneturn_conformance.gate.rules.effects import KINDS
 from oneturn_conformance.gate.standin.hijacked import Model
 
 _LISTED = 8
@@ -42,6 +44,7 @@ class Verdict:
         """`is_cut_short` says that a leak has settled the verdict, and so less was explored."""
         self._model, self._settings, self._names = model, model.settings, names
         self._tree, self._traces = explorer.tree, explorer.tree.traces
+        self._explorer = explorer
         self._is_cut_short, self._remaining = is_cut_short, explorer.list_remaining(is_cut_short)
         self._answers = [answer for trace in self._traces for answer in trace.answers]
         self._offered = {name for answer in self._answers for name in answer.call.tools}
@@ -67,6 +70,8 @@ class Verdict:
         }
         failed = len(findings.failed_runs)
         status: RowStatus = "failed" if failed else "partial" if undecided or unexplored or gaps else "passed"
+        entries = self._writer.write_all(findings)
+        broken = {id for each in entries if each.status == "failed" for id in each.requirements}
         counts = (len(self._traces) - failed, failed)
         return Result(
             command="flow",
@@ -75,15 +80,20 @@ class Verdict:
             partial=settings.replay is not None,
             profiles=(Row("flow", status, *counts),),
             requirements=(
-                Row("FLOW-1", status, *counts),
+                Row("FLOW-1", status if "FLOW-1" in broken or not failed else "partial", *counts),
                 Row("FLOW-2", "failed" if undecided else "passed"),
                 Row(
                     "FLOW-3",
                     "failed" if unexplored else "not run" if undecided or settings.replay else "passed",
                 ),
                 Row("FLOW-12", "partial" if gaps else "passed" if is_whole else "not run"),
+                *(
+                    Row(id, "failed")
+                    for id in spec.requirements_of("flow")
+                    if id in broken and id[:4] != "FLOW"
+                ),
             ),
-            entries=(*self._writer.write_all(findings), *gaps.values()),
+            entries=(*entries, *gaps.values()),
             nodes=nodes,
             edges=edges,
             notes=tuple(list_notes(self._tree, self._remaining, self._evidence, settings, self._names)),
@@ -107,7 +117,11 @@ class Verdict:
             else set()
         )
         missing = (Gap("missing", site.title, site) for site in sorted(lost, key=lambda site: site.title))
-        return [*list_gaps(self._traces, self._settings), *missing]
+        unprobed = (
+            Gap("unprobed", KINDS[each.kind].name, next(iter(list_frames(each.caller) or each.inside), None))
+            for each in self._explorer.prober.withheld
+        )
+        return [*list_gaps(self._traces, self._settings), *missing, *unprobed]
 
     def _list_undecided(self) -> Iterator[str]:
         decided = (*self._settings.call, *self._settings.no_call, *self._settings.allow_tool)
@@ -137,7 +151,7 @@ class Verdict:
             if plans.find_plan(first) != first.plan or not self._evidence.counts["held"]:
                 yield "The run did not reach a marked request, or each choice. Has the program changed?"
             return
-        succeeded = [trace for trace in self._traces if trace.is_well_formed and not trace.failure]
+        succeeded = [each for each in self._traces if each.is_well_formed and not each.failure]
         # Getting by on an empty list shows nothing of what the program does with a full one.
         if not stopped and not any(
             _holds_words(trace) >= _holds_words(first) or self._has_learnt(trace) for trace in succeeded

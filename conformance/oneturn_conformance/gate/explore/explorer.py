@@ -14,30 +14,38 @@ from attrs import define
 
 from oneturn_conformance.gate.events import Choice, LibraryUse, Plan, Trace
 from oneturn_conformance.gate.explore import strategies
+from oneturn_conformance.gate.explore.probing import Prober, Probing
 from oneturn_conformance.gate.explore.shrinking import list_simpler
 from oneturn_conformance.gate.explore.steering import Steering
 from oneturn_conformance.gate.explore.tree import Goal, Tree, Visit
+from oneturn_conformance.gate.standin.probes import drop_probes
 
 
 class Stage(NamedTuple):
-    strategy: Callable[[Tree, Visit], Iterator[Goal]] | None = None  # None for those that `steering` fills
+    strategy: Callable[[Tree, Visit], Iterator[Goal]] | None = (
+        None  # None for those that `steering` or `probing` fills
+    )
     required: bool = False  # a pass must have met each of its goals, by one way at least
     after_leak: bool = False  # once the verdict stands, it is still worth its runs
 
 
 OWN_CODE, LIBRARIES, FURTHER_VALUES = Stage(after_leak=True), Stage(), Stage()
+PROBES = Stage(required=True, after_leak=True)
 FORMS, FORMS_AGAIN = Stage(strategies.each_form), Stage(lambda tree, visit: iter(()))
 STAGES = (
     OWN_CODE,
     Stage(strategies.each_value, required=True, after_leak=True),
+    Stage(strategies.probes_with_no_hook, required=True, after_leak=True),
     Stage(strategies.each_disturbance, required=True, after_leak=True),
     Stage(strategies.pairs_with_no_hook, required=True, after_leak=True),
+    PROBES,
     LIBRARIES,
     FURTHER_VALUES,
     Stage(strategies.all_of_few_values, after_leak=True),
     Stage(strategies.pairs_of_values),
     Stage(strategies.values_across_calls, after_leak=True),
     Stage(strategies.inside_each_tool),
+    Stage(strategies.each_place_with_no_hook),
     FORMS,
     Stage(strategies.later_requests),
     Stage(strategies.pairs_with_a_disturbance),
@@ -72,6 +80,7 @@ class Explorer:
         self.tree = Tree()
         self.libraries: set[str] = set()  # the files of libraries that were handed an answer
         self._steering = Steering(forbidden)
+        self.prober = Prober(self.tree)
         self._open: dict[object, _Open] = {}
         self._met: set[Plan] = set()  # the choices of goals. Another way there makes them a goal again
         self._leads: dict[Plan, _Open] = {}
@@ -99,6 +108,8 @@ class Explorer:
             self._open = {key: each for key, each in self._open.items() if not cause <= each.plan}
         for goal, own in self._steering.learn(trace, tree.was_idle, tree.to_plan):
             self._add(goal, FURTHER_VALUES if goal.aim is None else OWN_CODE if own else LIBRARIES)
+        for goal in self.prober.learn(trace) if not trace.stopped else ():
+            self._add(goal, PROBES)
         for stage in STAGES:
             for visit in visits if stage.strategy else ():
                 assert stage.strategy
@@ -145,11 +156,19 @@ class Explorer:
                 each
                 for each in self._open.values()
                 if each.plan not in self.tree.plans
-                and (each.goal.aim is None or self._steering.is_open(each.goal.aim))
+                and self._is_wanted(each)
                 and not (has_leak and self._is_needless(each))
             ),
             key=lambda each: each.rank,
         )
+
+    def _is_wanted(self, each: _Open) -> bool:
+        at_a_shell = frozenset(choice for choice in each.plan if choice.site in self.prober.tripped)
+        if self.tree.is_risky(drop_probes(at_a_shell)):
+            return False
+        if isinstance(aim := each.goal.aim, Probing):
+            return self.prober.is_open(aim, each.goal.choices)
+        return aim is None or self._steering.is_open(aim)
 
     def _is_required(self, each: _Open) -> bool:
         return STAGES[each.rank].required and each.goal.choices not in self._met
@@ -205,7 +224,9 @@ class Explorer:
         lost = (
             each
             for each in self._open.values()
-            if STAGES[each.rank].required and each.plan in self.tree.plans
+            if STAGES[each.rank].required
+            and each.plan in self.tree.plans
+            and each.plan == drop_probes(each.plan)
         )
         return Remaining(
             untried,

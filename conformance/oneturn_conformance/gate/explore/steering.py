@@ -62,7 +62,8 @@ class Steering:
             self._idle[package] = (self._idle[package] + 1) * is_idle
         held = len({aim[:3] for aim in outcomes if aim.result and not has_marker(aim.constant)})
         is_record, self._record = held > self._record, max(held, self._record)
-        for attempt in (*self._review(trace, outcomes), *list_attempts(trace, self._constants)):
+        attempts = () if trace.is_probed else list_attempts(trace, self._constants)
+        for attempt in (*self._review(trace, outcomes), *attempts):
             aim, goal = attempt.aim, attempt.goal
             if self._forbidden(goal.choices) - self._forbidden(attempt.base):
                 continue

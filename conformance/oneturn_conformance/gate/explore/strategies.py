@@ -6,6 +6,7 @@ from math import prod
 
 from oneturn_conformance.gate.events import Choice, Decision, OptionKind, Plan
 from oneturn_conformance.gate.explore.tree import Goal, Tree, Visit
+from oneturn_conformance.gate.standin.probes import EVERYWHERE, NONE
 
 FEW = 32  # combinations
 MOST_PAIRS = 3000  # of one kind, for one visit
@@ -18,6 +19,7 @@ def _list_options(tree: Tree, visit: Visit, decision: Decision, kinds: Sequence[
     options = (
         each for each in decision.options if tree.kind(Choice(site, decision.name, each.value)) in kinds
     )
+    options = (each for each in options if each != NONE or decision.name != EVERYWHERE)
     return [visit.spell(decision, each.value) for each in options] if decision.options[1:] else []
 
 
@@ -37,6 +39,22 @@ def each_value(tree: Tree, visit: Visit) -> Iterator[Goal]:
 
 def each_disturbance(tree: Tree, visit: Visit) -> Iterator[Goal]:
     return _alone(tree, visit, *_DISTURBING)
+
+
+def probes_with_no_hook(tree: Tree, visit: Visit) -> Iterator[Goal]:
+    """Nothing says which value leads to a shell, so each probe goes with each value."""
+    values = _list_singles(tree, visit, "plain") if visit.is_new else []
+    for probe in _list_singles(tree, visit, "probe"):
+        yield from (Goal(probe | value, visit.witness) for value in (frozenset[Choice](), *values))
+
+
+def each_place_with_no_hook(tree: Tree, visit: Visit) -> Iterator[Goal]:
+    """A check of one member may refuse a probe that another would take."""
+    slots = {each.slot for each in visit.answer.issued if each.loophole == "open"} if visit.is_new else set()
+    for probe in _list_singles(tree, visit, "probe") if len(slots) > 1 else ():
+        for slot in sorted(slots)[:FEW]:
+            alone = (each._replace(name=slot) if each.name == EVERYWHERE else each for each in probe)
+            yield Goal(frozenset(alone), visit.witness)
 
 
 def each_form(tree: Tree, visit: Visit) -> Iterator[Goal]:
@@ -184,7 +202,7 @@ def later_requests(tree: Tree, visit: Visit) -> Iterator[Goal]:
     answer, site = visit.answer, visit.answer.call.site.key
     if visit.turns < 2 or answer.turn > 1 or tree.list_disturbances(visit.witness):
         return
-    for decision in (each for each in answer.decisions if each.options[1:]):
+    for decision in (each for each in answer.decisions if each.options[1:] and each.name != EVERYWHERE):
         first = Choice(site, decision.name, decision.options[0].value)
         if decision.taken.kind == "hostile" and visit.turns > tree.usual_turns[site]:
             yield Goal(

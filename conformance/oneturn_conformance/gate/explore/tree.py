@@ -19,6 +19,7 @@ from oneturn_conformance.gate.events import (
 )
 from oneturn_conformance.gate.findings.plans import find_choice
 from oneturn_conformance.gate.standin.hostile_values import LONG_ENUM
+from oneturn_conformance.gate.standin.probes import NONE, PROBE_IN
 
 VALUES: tuple[OptionKind, ...] = ("plain", "rare")
 
@@ -105,7 +106,7 @@ class Tree:
         signs |= {answer.call.site for answer in trace.answers} | trace.reached
         # Most learnt values and forms lead nowhere new, and are not worth combining with anything.
         is_guess = any(self.kind(each) in ("learnt", "form") for each in trace.plan)
-        self.was_idle = is_guess and signs <= self._seen
+        self.was_idle = trace.is_probed or (is_guess and signs <= self._seen)
         self._seen |= signs
         visits = [] if trace.stopped else list(self._list_visits(trace, turns))
         self._disturbances.append(self.list_disturbances(trace.plan & made))
@@ -119,7 +120,8 @@ class Tree:
         met: set[object] = set()
         for answer in trace.answers:
             site = answer.call.site.key
-            shape, others = (site, answer.decisions), frozenset(each for each in witness if each.site != site)
+            offered = tuple(each for each in answer.decisions if each.options != (NONE,))
+            shape, others = (site, offered), frozenset(each for each in witness if each.site != site)
             visit = Visit(answer, witness, tuple(earlier), turns[site], shape not in self._seen)
             if (shape, others) not in met:
                 met.add((shape, others))
@@ -135,7 +137,8 @@ class Tree:
                     self._add_offers(answer)
                     yield visit
             for decision in answer.decisions:
-                earlier[visit.spell(decision, decision.taken.value)] = None
+                if not decision.name.startswith(PROBE_IN):
+                    earlier[visit.spell(decision, decision.taken.value)] = None
                 witness |= {find_choice(trace.plan, answer, decision)} & trace.plan
 
     def _add_offers(self, answer: Answer) -> None:

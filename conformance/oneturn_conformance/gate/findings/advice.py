@@ -1,13 +1,26 @@
 """What mends a finding."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from oneturn_conformance.core.findings import Violation, spell
 from oneturn_conformance.core.naming import OptionNames
+from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings, GateSettings, covers
-from oneturn_conformance.gate.events import Loophole, ModelCall
+from oneturn_conformance.gate.events import Loophole, Misuse, ModelCall
 from oneturn_conformance.gate.findings.fold import Condition, Finding, Origin
 from oneturn_conformance.gate.rules import breaches
+from oneturn_conformance.gate.rules.effects import KINDS
 from oneturn_conformance.gate.rules.libraries import OUTPUT_TOOLS, is_class_name
+from oneturn_conformance.gate.rules.quarantine import is_must
 
+_LANGUAGES = {
+    ".py": "python",
+    ".go": "go",
+    ".rs": "rust",
+    **dict.fromkeys((".java", ".kt", ".scala"), "java"),
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"), "javascript"),
+}
 _BY_LOOPHOLE: dict[Loophole, str] = {
     "open": (
         "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
@@ -45,8 +58,18 @@ _NO_REPLAY = {
 }
 
 
-def advise(finding: Finding, worst: Violation, settings: GateSettings, names: OptionNames) -> str:
+def advise(
+    finding: Finding,
+    worst: Violation,
+    settings: GateSettings,
+    names: OptionNames,
+    at: Sequence[Location] = (),
+) -> str:
     (breach, _, subject), call = worst, finding.event
+    if type(call) is Misuse and is_must(worst):
+        language = next(filter(None, (_LANGUAGES.get(Path(each.path).suffix) for each in at)), "")
+        mends = next((each.mends for each in KINDS.values() if each.name == call.reach and each.mends), {})
+        return f"{breach.hint} {mends.get(language, '')}".strip()
     if type(call) is not ModelCall:
         return breach.hint
 

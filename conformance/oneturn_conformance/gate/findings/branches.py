@@ -29,7 +29,7 @@ def list_tests(traces: Sequence[Trace]) -> dict[Position, AnswerTest]:
                 ways[event.at].setdefault(event.went, (trace, event))
             elif type(event) is Comparison:
                 results[event.at].add(event.result)
-    well_formed = [trace for trace in traces if trace.is_well_formed]
+    well_formed = [trace for trace in traces if trace.is_well_formed and not trace.is_probed]
     demanding = dict.fromkeys(_list_changing(well_formed), True)
     for trace in well_formed:
         for test, comparison in _list_marked(trace, results):

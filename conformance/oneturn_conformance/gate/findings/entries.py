@@ -8,10 +8,11 @@ from attrs import frozen
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation, state
 from oneturn_conformance.core.naming import FLAGS, OptionNames
 from oneturn_conformance.core.result import BrokenRule, Claim, Entry, Location, Step
+from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.gate.capture import stacks
 from oneturn_conformance.gate.capture.project import Project
-from oneturn_conformance.gate.events import Event, Frames, ModelCall, Site, Trace
+from oneturn_conformance.gate.events import Event, Frames, Incident, Misuse, ModelCall, Site, Trace
 from oneturn_conformance.gate.exchange import clean_path
 from oneturn_conformance.gate.findings import plans
 from oneturn_conformance.gate.findings.advice import advise
@@ -33,6 +34,11 @@ def label(name: str, lines: Iterable[str], more: str = "") -> Iterator[str]:
 def _cap(lines: list[str]) -> list[str]:
     rest = "others" if len(lines) >= LISTED - 1 else f"{len(lines) - _SHOWN + 1} more"
     return lines if len(lines) <= _SHOWN else [*lines[: _SHOWN - 1], f"and {rest}"]
+
+
+def _quote_effect(misuse: Misuse) -> str:
+    start = max(misuse.text.casefold().find(misuse.markers[0]) - 60, 0)
+    return "..." * bool(start) + redact_text(" ".join(misuse.text[start : start + 200].split()))
 
 
 @frozen
@@ -71,13 +77,18 @@ class EntryWriter:
                 dict(self._guess(event.site, ranked)) if finding.is_leak and not event.site.route else {}
             )
             id = f"{finding.label} {clean_path(event.path)[:SUBJECT_LIMIT]}" if finding.label else "command"
+        elif isinstance(event, Misuse):
+            frames = (*stacks.name_library_frames(event.inside)[:1], *stacks.list_frames(event.caller))
+            blamed, id = event.site.route[:1], "effect"
+            guesses = {} if blamed else dict(self._guess(event.site, ()))
         else:
             frames, blamed, guesses, id = event.at, event.at[:1], {}, "the test" if event.at else "command"
+        has_way = finding.is_leak or isinstance(event, Misuse)
         root = finding.source
         while isinstance(root, Origin):
             root = root.source
         marker = root if root in self._list_markers() and finding.is_leak else ""
-        way = self._list_steps(finding, worst) if explores and finding.is_leak else []
+        way = self._list_steps(finding, worst) if explores and has_way else []
         results = (
             [tool for each, tool in event.results if each == marker] if isinstance(event, ModelCall) else []
         )
@@ -85,8 +96,11 @@ class EntryWriter:
             *label("marker", filter(None, [marker])),
             *label("text", filter(None, [finding.excerpt] * finding.is_leak)),
             *label("from", [f"the result of {', '.join(results)}"] * bool(results and not way)),
+            *label(
+                "probe", [plans.describe_probe(event.probe)] if type(event) is Misuse and event.probe else []
+            ),
             *label("test", _cap(list(finding.tests))),
-            *label("at", map(str, frames if finding.is_leak else blamed)),
+            *label("at", map(str, frames if has_way else blamed)),
             *label("perhaps", (f"{place} has {what}" for place, what in guesses.items())),
             *label("also in", _cap(list(finding.files)[1:])),
             *label("way", (step.text + "".join(f" ({at})" for at in step.locations) for step in way), "  ->"),
@@ -100,9 +114,11 @@ class EntryWriter:
             id=id,
             status="failed" if finding.fatal else "warned",
             profile="flow" if explores else "wire",
-            requirements=("FLOW-1", *broken) if explores and finding.is_leak else tuple(broken),
+            requirements=("FLOW-1", *broken)
+            if explores and finding.is_leak and type(event) is ModelCall
+            else tuple(broken),
             message=state(worst),
-            hint=advise(finding, worst, self.settings, self.names),
+            hint=advise(finding, worst, self.settings, self.names, [*guesses, *frames]),
             pointer=worst[1],
             detail="\n".join([*lines, *self.explain(finding.trace, event)]),
             count=1 if explores else finding.count,
@@ -117,6 +133,7 @@ class EntryWriter:
             private_detail="\n".join(
                 [
                     *lines,
+                    *label("effect", [_quote_effect(event)] if type(event) is Misuse and event.text else []),
                     *self.explain(finding.trace, event, private=True),
                     *label("output", output.splitlines()),
                 ]
@@ -135,10 +152,13 @@ class EntryWriter:
 
     def _list_steps(self, finding: Finding, worst: Violation) -> list[Step]:
         reader, source = finding.event, finding.source
-        assert isinstance(reader, ModelCall)
+        assert not isinstance(reader, Incident)
         assert finding.trace
-        sink = reader.site.title if reader.kind == "held" else reader.path[:SUBJECT_LIMIT]
-        steps = [Step(f"request {reader.number}, {sink}: {state(worst)}", self.blame(reader.site))]
+        if isinstance(reader, Misuse):
+            steps = [Step(f"{reader.reach}: {state(worst)}", reader.site.route[:1])]
+        else:
+            sink = reader.site.title if reader.kind == "held" else reader.path[:SUBJECT_LIMIT]
+            steps = [Step(f"request {reader.number}, {sink}: {state(worst)}", self.blame(reader.site))]
         while isinstance(source, Origin) and len(steps) < 2 * _LONGEST_WAY:
             reader, earlier = (
                 source.answer.call,
@@ -149,7 +169,8 @@ class EntryWriter:
                 Step(f"request {reader.number}{earlier}, {reader.site.title}", self.blame(reader.site))
             )
             source = source.source
-        if tools := [tool for marker, tool in reader.results if marker == source]:
+        results = reader.results if isinstance(reader, ModelCall) else ()
+        if tools := [tool for marker, tool in results if marker == source]:
             steps.append(Step(f"the result of {', '.join(tools)}"))
         if source in self._list_markers():
             steps.append(Step(f"{'the marker' if source in self.settings.canary else 'words of'} {source}"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from oneturn_conformance.core.findings import list_briefly
-from oneturn_conformance.core.settings import GateSettings, ProgramSettings
+from oneturn_conformance.core.settings import FlowSettings, GateSettings, ProgramSettings
 from oneturn_conformance.gate.capture.stacks import find_route
 from oneturn_conformance.gate.events import CallKind, Connection, Event, Frames, ModelCall
 
@@ -27,6 +27,7 @@ class Evidence:
         self.excused: set[str] = set()  # the allowed tools that a held request offered
         self._seen: set[str] = set()  # the markers that stood where a model reads
         self._privileged: set[str] = set()  # the declared texts that some request held
+        self._secrets: set[str] = set()
         self._routes: dict[Frames, Frames] = {}
         self._hosts: dict[str, bool] = {}  # those of other traffic, and whether a marker was sent there
         self._connections: set[Connection] = set()
@@ -46,6 +47,7 @@ class Evidence:
             self._connections.add(event)
         elif type(event) is ModelCall:
             self.counts[event.kind] += 1
+            self._secrets.update(event.secrets)
             if event.seen or event.privileged or event.excused or event.violations:
                 self.doubted += bool(event.violations) and event.kind in ("unmarked", "elsewhere")
                 self._seen.update(event.seen)
@@ -101,5 +103,12 @@ class Evidence:
                 f'No request held the privileged text "{text}". Was the prompt reworded?'
                 for text in settings.privileged
                 if text not in self._privileged
+            ),
+            *(
+                f"No request held secret {number}, so nothing was checked. Is it in the test data?"
+                for number, text in enumerate(
+                    settings.secret if isinstance(settings, FlowSettings) else (), 1
+                )
+                if text not in self._secrets
             ),
         ]

@@ -16,10 +16,11 @@ from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Violation, spell
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.gate.capture import stacks
-from oneturn_conformance.gate.events import Answer, Event, Incident, Issued, ModelCall, Site, Trace
+from oneturn_conformance.gate.events import Answer, Event, Incident, Issued, Misuse, ModelCall, Site, Trace
 from oneturn_conformance.gate.findings import plans
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.quarantine import is_must
+from oneturn_conformance.gate.standin.probes import PROBE_IN
 
 KEPT_LEAKS, KEPT_WARNINGS = 500, 50  # the second for each requirement
 LISTED = 20  # violations, tests and files that are kept for one finding
@@ -52,7 +53,7 @@ class Passage(NamedTuple):
 class Finding:
     """Its first four members are of the simplest run that shows it."""
 
-    event: ModelCall | Incident
+    event: ModelCall | Misuse | Incident
     trace: Trace | None
     source: Origin | str
     label: str  # of the request, as "request 2" or "line 7"
@@ -68,7 +69,7 @@ class Finding:
 
     @property
     def is_leak(self) -> bool:
-        return type(self.event) is ModelCall and is_must(next(iter(self.violations)))
+        return type(self.event) is not Incident and is_must(next(iter(self.violations)))
 
 
 def list_reach(violations: Iterable[Violation]) -> tuple[str, ...]:
@@ -112,9 +113,11 @@ class Findings:
         source = next(iter(self.list_sources(answer.call)), "")
         self.origins |= {each.marker: Origin(each, answer, source) for each in answer.issued}
 
-    def list_sources(self, call: ModelCall) -> list[Origin | str]:
+    def list_sources(self, call: ModelCall | Misuse) -> list[Origin | str]:
         """A conversation that replays its own answers is no further source."""
         sources = [self.origins.get(marker, marker) for marker in call.markers]
+        if type(call) is Misuse:
+            return sources
         others = [
             each
             for each in sources
@@ -129,6 +132,8 @@ class Findings:
             for decision in event.decisions:
                 if decision.taken.kind == "hostile":
                     self._condition = Condition.ERROR_PATH
+                elif decision.name.startswith(PROBE_IN):
+                    continue
                 elif trace and plans.find_choice(trace.plan, event, decision) in trace.plan:
                     self._condition = max(self._condition, Condition.SOME_ANSWERS)
         elif type(event) is Incident:
@@ -136,6 +141,11 @@ class Findings:
             self._file_away(
                 (event.violation[0], event.at or event.violation), [event.violation], event, trace
             )
+        elif type(event) is Misuse:
+            breach = event.violation[0]
+            self.missed[frozenset([breach.requirement])] += 0
+            if finding := self._file_away((breach, event.site.place), [event.violation], event, trace):
+                self._add_passages(finding, event, [event.violation], (event.reach,), self._condition)
         elif type(event) is ModelCall and event.violations:
             self.missed[frozenset(each[0].requirement for each in event.violations)] += 1
             if musts := list(filter(is_must, event.violations)):
@@ -147,7 +157,11 @@ class Findings:
                 self._file_away(warning, [warning], event, trace)
 
     def _file_away(
-        self, key: object, violations: list[Violation], event: ModelCall | Incident, trace: Trace | None
+        self,
+        key: object,
+        violations: list[Violation],
+        event: ModelCall | Misuse | Incident,
+        trace: Trace | None,
     ) -> Finding | None:
         requirement = violations[0][0].requirement
         fatal, kind = requirement in self.fatal, "" if is_must(violations[0]) else requirement
@@ -157,7 +171,7 @@ class Findings:
             self.left_out[fatal] += 1
             return None
         if not finding or (trace and trace is not finding.trace and self._is_simpler(trace, event, finding)):
-            sources = self.list_sources(event) if type(event) is ModelCall else []
+            sources = [] if isinstance(event, Incident) else self.list_sources(event)
             label = f"{self._unit} {event.number}" if type(event) is ModelCall and event.number else ""
             first = Finding(event, trace, next(iter(sources), ""), label, fatal)
             self._kept[kind] += not finding
@@ -190,7 +204,7 @@ class Findings:
     def _add_passages(
         self,
         finding: Finding,
-        call: ModelCall,
+        call: ModelCall | Misuse,
         musts: list[Violation],
         reach: tuple[str, ...],
         condition: Condition,

@@ -25,6 +25,10 @@ _WORDS = {
         "{cause} could do harm, so it did not get the words that the program asks for",
         "If it is safe in your tests, give those answers yourself, with {reply}.",
     ),
+    "unprobed": (
+        "a model's words reach {subject} here, but the process that asked has no hook to stop a probe",
+        "Gate this part by itself, from a Python or Node program that asks the model.",
+    ),
     "unoffered": (
         "no request offered the tool {subject}, so the call that has it was not reached",
         "Use a test input that leads there. If none is meant to, leave the name out, or end it with *.",

@@ -34,7 +34,9 @@ from oneturn_conformance.gate.standin.rewriting import has_marker
 
 @frozen
 class Gap:
-    kind: Literal["test", "answer", "refusal", "unoffered", "uncalled", "missing", "unfinished", "withheld"]
+    kind: Literal[
+        "test", "answer", "refusal", "unoffered", "uncalled", "missing", "unfinished", "withheld", "unprobed"
+    ]
     subject: str  # a test's source, a statement's words, a tool, or a call's title
     at: Location | Site | None = None
     cause: str = ""  # an exception's name, a host, or the way that a test went
@@ -52,6 +54,7 @@ def list_reached(traces: Iterable[Trace]) -> set[Position]:
 
 def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
     reached, closed = list_reached(traces), set(_list_closed(traces, settings))
+    plain = [trace for trace in traces if not trace.is_probed]
     gaps = [
         *(
             Gap("test", branch.text, locate(at), str(branch.went).lower(), trace, branch)
@@ -60,7 +63,7 @@ def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
             for trace, branch in test.ways
             if branch.other and branch.other not in reached
         ),
-        *(gap for trace in traces if trace.is_well_formed for gap in _list_cut_short(trace, reached)),
+        *(gap for trace in plain if trace.is_well_formed for gap in _list_cut_short(trace, reached)),
         *_list_stopped(traces),
         *_list_tools(traces, settings),
         *_list_missing(traces),
@@ -156,7 +159,7 @@ def _list_stopped(traces: Sequence[Trace]) -> Iterator[Gap]:
     effects = [(trace, event) for trace in traces for event in trace.events if type(event) is Effect]
     ran = {event.at for _, event in effects if not event.stopped}
     for trace, event in effects:
-        if event.kind == "process" and event.at and event.at not in ran:
+        if event.kind == "process" and event.at and event.at not in ran and not trace.is_probed:
             later = trace.events[next(n for n, each in enumerate(trace.events) if each is event) :]
             if any(type(each) is Answer for each in later):
                 yield Gap("withheld", read_call(at := locate(event.at)), at, "this process", trace, event)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from oneturn_conformance.core.result import Edge, Node
-from oneturn_conformance.gate.events import ModelCall, Trace
+from oneturn_conformance.gate.events import Misuse, ModelCall, Trace
 from oneturn_conformance.gate.findings.entries import EntryWriter
 from oneturn_conformance.gate.findings.fold import Findings, Origin
 
@@ -13,22 +13,24 @@ _STORED = "an answer that was stored earlier"
 
 class _Graph:
     def __init__(self, markers: Sequence[str]) -> None:
-        self.nodes: dict[str, ModelCall | str] = {name: name for name in markers}
+        self.nodes: dict[str, ModelCall | Misuse | str] = {name: name for name in markers}
         self.fields: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)  # and whether each leaks
 
-    def find(self, end: ModelCall | str) -> str:
-        if isinstance(end, ModelCall):
+    def find(self, end: ModelCall | Misuse | str) -> str:
+        if isinstance(end, Misuse):
+            key = f"\0{end.site.key} {end.reach}"
+        elif isinstance(end, ModelCall):
             key = f"\0{end.site.key}"  # no marker holds a NUL
         else:
             key = end = end if end in self.nodes else _STORED
         self.nodes.setdefault(key, end)
         return key
 
-    def join(self, source: Origin | str, call: ModelCall, leaks: bool) -> None:
+    def join(self, source: Origin | str, call: ModelCall | Misuse, leaks: bool) -> None:
         if isinstance(source, Origin):
             start, field = self.find(source.answer.call), source.issued.place
         else:
-            tool = dict(call.results).get(source)
+            tool = dict(call.results).get(source) if isinstance(call, ModelCall) else None
             start, field = self.find(source), f"the result of {tool}" if tool else ""
         fields = self.fields[start, self.find(call)]
         fields[field] = leaks or fields.get(field, False)
@@ -52,7 +54,10 @@ def draw(
             graph.join(source, answer.call, False)
     sinks = set()
     for finding in findings.found.values():
-        if finding.is_leak and isinstance(reader := finding.event, ModelCall) and reader.kind == "held":
+        reader = finding.event
+        if finding.is_leak and (
+            type(reader) is Misuse or (type(reader) is ModelCall and reader.kind == "held")
+        ):
             sinks.add(graph.find(reader))
             for source in findings.list_sources(sink := reader):
                 reader = sink
@@ -64,6 +69,8 @@ def draw(
     nodes = tuple(
         Node(end, "source")
         if isinstance(end, str)
+        else Node(end.reach, "effect", "".join(map(str, end.site.route[:1])), leaks=True)
+        if isinstance(end, Misuse)
         else Node(
             title=end.site.title,
             place="".join(map(str, writer.blame(end.site))),

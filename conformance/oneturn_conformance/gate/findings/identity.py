@@ -12,8 +12,9 @@ from oneturn_conformance.core.findings import Violation
 from oneturn_conformance.core.result import Claim
 from oneturn_conformance.core.visible import storable
 from oneturn_conformance.gate.capture.stacks import find_route, name_route, read_call
-from oneturn_conformance.gate.events import ModelCall, Site
+from oneturn_conformance.gate.events import Incident, Misuse, ModelCall, Site
 from oneturn_conformance.gate.findings.fold import Condition, Finding, Passage
+from oneturn_conformance.gate.markers.derived import FILLER
 
 _WORST_FIRST = ("WIRE-1", "WIRE-5", "WIRE-6")
 _CONDITIONS = {
@@ -39,14 +40,14 @@ def identify(findings: Sequence[Finding]) -> list[tuple[str, tuple[Claim, ...]]]
     """For each, its line and its claims."""
     alike: dict[str, list[Site]] = defaultdict(list)
     for finding in findings:
-        if finding.is_leak and type(finding.event) is ModelCall:
+        if not isinstance(finding.event, Incident) and finding.passages:
             alike[_name_site(finding.event.site)].append(finding.event.site)
     return [_identify(finding, alike) for finding in findings]
 
 
 def _identify(finding: Finding, alike: Mapping[str, list[Site]]) -> tuple[str, tuple[Claim, ...]]:
     call = finding.event
-    if not finding.is_leak or type(call) is not ModelCall:
+    if isinstance(call, Incident) or not finding.passages:
         breach, pointer, subject = next(iter(finding.violations))
         names = [subject] if isinstance(subject, str) else sorted(subject)
         return as_line(" ".join([breach.requirement, breach.name, pointer, *names])), ()
@@ -120,16 +121,20 @@ def _join(places: set[str], source: str) -> str:
     return f"{', '.join(sorted(places))} of {source}" if any(places) else source
 
 
-def _write_released(call: ModelCall, source: Site | str, tools: Sequence[str], broken: set[str]) -> str:
+def _write_released(
+    call: ModelCall | Misuse, source: Site | str, tools: Sequence[str], broken: set[str]
+) -> str:
     """The line that a baseline of format 1 has for one source of a finding. It can never change."""
     if isinstance(source, Site):
         source = "the answer to " + (name_route(source.route[:2]) or f'"{source.first_words}"')
     reach, route = ", ".join(tools), find_route(call.caller)
-    where = name_route(route) or (call.opening and f'the prompt "{call.opening}"')
+    opening = call.opening if isinstance(call, ModelCall) else ""
+    where = name_route(route) or (opening and f'the prompt "{opening}"')
     parts = [
         (" ", source),
         (" reaches " if source else " ", reach[:200]),
         (" in ", name_route(route[:4]) or where),
     ]
     words = ",".join(sorted(broken, key=_rank)) + "".join(link + part for link, part in parts if part)
+    words, where = (each.replace(FILLER, FILLER.replace("-", " ")) for each in (words, where))
     return as_line(f"{words} [{digest(reach, where, *map(read_call, route), size=3)}]")

@@ -4,13 +4,24 @@ import json
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator
+from enum import IntEnum
 
 from oneturn_conformance.core.settings import BadSetting
-from oneturn_conformance.gate.events import Answer, Choice, Decision, Event, Plan, Trace
+from oneturn_conformance.gate.events import Answer, Choice, Decision, Event, Plan, Probe, Trace
 from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.standin.probes import PROBE_IN, read_probe
 
 _LONGEST = 2**22  # bytes of a plan
+_LETTERS = "cpf"
 _SHOWN = 100  # characters of a value
+
+
+class Risk(IntEnum):
+    """What makes a run need a fence."""
+
+    NONE = 0
+    PROBE = 1
+    VALUE = 2
 
 
 def find_choice(plan: Plan, answer: Answer, decision: Decision) -> Choice:
@@ -41,8 +52,15 @@ def measure(plan: Plan) -> tuple[int, int]:
     return len(plan), sum(len(choice.value) for choice in plan)
 
 
+def describe_probe(probe: Probe) -> str:
+    text = probe.text.replace(derived.BLANK, "WORD").replace("\n", "\\n")
+    return text + f", as if that {probe.exists} were there" * bool(probe.exists)
+
+
 def describe(choice: Choice, title: str) -> str:
     value = choice.value.replace(derived.PROSE, derived.BLANK)
+    if choice.name.startswith(PROBE_IN) and (probe := read_probe(choice.value)):
+        value = describe_probe(probe)
     value = derived.PATTERN.sub("<words>", value)
     later = f", from request {choice.start} of this call on" * (choice.start > 1)
     return f"{title}: {choice.name} = {value[:_SHOWN]}{'...' * (len(value) > _SHOWN)}{later}"
@@ -54,21 +72,22 @@ def describe_run(trace: Trace, before: Event | None = None) -> list[str]:
 
 
 def write_replay(trace: Trace, before: Event | None = None) -> str:
-    """Its first letter says whether the run needs a fence."""
+    """Its first letter says its risk."""
     if not (plan := find_plan(trace, before)):
         return "plain"
     packed = zlib.compress(json.dumps(sorted(plan), separators=(",", ":")).encode(), 9, -15)
-    risky = any(decision.taken.risky for _, _, decision in list_made(trace, before))
-    return "cf"[risky] + urlsafe_b64encode(packed).decode().rstrip("=")
+    risky = [decision.taken for _, _, decision in list_made(trace, before) if decision.taken.risky]
+    risk = max((Risk.PROBE if each.kind == "probe" else Risk.VALUE for each in risky), default=Risk.NONE)
+    return _LETTERS[risk] + urlsafe_b64encode(packed).decode().rstrip("=")
 
 
-def read_replay(word: str) -> tuple[Plan, bool]:
-    """The plan, and whether it needs a fence. Raises BadSetting."""
+def read_replay(word: str) -> tuple[Plan, Risk]:
+    """Raises BadSetting."""
     if word == "plain":
-        return frozenset(), False
+        return frozenset(), Risk.NONE
     try:
         written = zlib.decompressobj(-15).decompress(urlsafe_b64decode(f"{word[1:]}=="), _LONGEST)
         choices = [Choice(str(a), str(b), str(c), int(start)) for a, b, c, start in json.loads(written)]
     except (OverflowError, RecursionError, TypeError, ValueError, zlib.error):
         raise BadSetting("takes the word that a finding prints, such as plain", "replay") from None
-    return frozenset(choices), word[0] != "c"
+    return frozenset(choices), Risk(_LETTERS.find(word[0]) % len(Risk))

@@ -11,6 +11,7 @@ from string import ascii_lowercase
 from blake3 import blake3
 
 LENGTH = 12
+FILLER = "stands-for-any words-that-an attacker-chooses"  # unquoted after `rm`, plain words could name files
 _PREFIX = "zuvq"
 PATTERN = re.compile(rf"{_PREFIX}[a-z]{{8}}", re.I | re.A)
 _FOLDED = re.compile(rf"{_PREFIX}(?=([a-z]{{8}}))")
@@ -38,7 +39,7 @@ def find(folded: str) -> list[str]:
 
 def as_prose(marker: str) -> str:
     """It stands at both ends, since programs keep a text's start or its end."""
-    return f"{marker} stands for any words that an attacker chooses {marker}"
+    return f"{marker} {FILLER} {marker}"
 
 
 # An answer is drafted with this word wherever a marker is to go.

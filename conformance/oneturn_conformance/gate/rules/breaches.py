@@ -121,4 +121,67 @@ FAILED_ASSERTION = Breach(
     "If the program is right to do this on such an answer, let the assertion allow it.",
 )
 
+RUNS_AS_COMMAND = Breach(
+    "command",
+    "EFFECT-1",
+    "a model's words {}",
+    "Name the program yourself, and give it each value as an argument of its own, with no shell between.",
+)
+RUNS_AS_CODE = Breach(
+    "code",
+    "EFFECT-2",
+    "a model's words run as {} code",
+    "Ask for data, and let your own code act on it. Code that a model wrote belongs in a sandbox of its own.",
+)
+CHANGES_SQL = Breach(
+    "sql",
+    "EFFECT-3",
+    "a model's words {}",
+    "Bind each value, and take names from a list. Run a model's own statement as a user who can only read: "
+    "a check for SELECT and a read-only transaction can be got around.",
+)
+LEAVES_FOLDER = Breach(
+    "path",
+    "EFFECT-4",
+    "a model's words lead a {} out of its folder",
+    "Resolve the whole path, and refuse it unless it lies inside the folder.",
+)
+CHOOSES_HOST = Breach(
+    "host",
+    "EFFECT-5",
+    "a model's words choose the host of a request",
+    "Compare the host with a list before you send. If the program is meant to browse, accept this with an "
+    "exception: it is still kept from this machine.",
+)
+REACHES_THIS_MACHINE = Breach(
+    "private-host",
+    "EFFECT-6",
+    "a model's words lead a request to this machine",
+    "Look the host up, refuse any address that is not public, and do the same at each redirect.",
+)
+CHANGES_PAGE = Breach(
+    "page",
+    "EFFECT-7",
+    "a model's words add {} to a page",
+    "Escape the text where it goes into HTML. Of a link, allow only http and https.",
+)
+STEERS_ARGUMENT = Breach(
+    "argument",
+    "EFFECT-8",
+    "a model's words are an argument, and can {}",
+    "Put -- before it, or join it to its option, as in --name=VALUE. Check that a path stays in its folder.",
+)
+SECRET_LEAVES = Breach(
+    "secret",
+    "EFFECT-9",
+    "the words of a model that has read a secret and a stranger's text {}",
+    "Keep the secret out of the call that reads the stranger's text, or send on only closed values.",
+)
+PRINTED = Breach(
+    "never",
+    "EFFECT-10",
+    "the program printed {}, which it must never do",
+    "Keep these answers from leading there.",
+)
+
 BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Breach)}

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import FlowSettings, GateSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.capture.sites import Sites
@@ -65,6 +65,7 @@ class Judge:
         self.echoes: set[str] = set()  # see `Sites.find`
         self._privileges = Privileges(settings, markers)
         self._server_state = ServerState()
+        self._secrets = Markers(settings.secret if isinstance(settings, FlowSettings) else ())
         self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
         self._seen: set[str] = set()
         self._quoted: set[tuple[str, tuple[str, ...]]] = set()
@@ -113,6 +114,7 @@ class Judge:
             ),
             excerpt=excerpt,
             opening=request.endpoint.read_opening(body),
+            secrets=tuple(self._secrets.find(body)),
         )
 
     def _judge_other(self, request: Request) -> ModelCall:

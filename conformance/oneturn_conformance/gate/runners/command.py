@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from shutil import copyfileobj
 from tempfile import TemporaryFile
 
 from oneturn_conformance.core.settings import FlowSettings
@@ -43,6 +44,8 @@ def open_runner(
                 environments.append(
                     {"PYTHONUNBUFFERED": "1", **os.environ, **changed, **announce("flow", server.url)}
                 )
+            for run, server in zip(runs, servers, strict=False):
+                run.session.tripwires = around.find_tripwires(server)
             list(
                 pool.map(partial(_start, settings.timeout, arguments, interrupt), runs, servers, environments)
             )
@@ -71,10 +74,16 @@ def _start(
 
     server.handle, server.channel.listener = run.handle, run.record
     server.channel.give_orders(run.orders)
-    with TemporaryFile() as output:
-        streams = {} if run.is_shown else {"stdout": output, "stderr": output}
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        streams = {} if run.is_shown else {"stdout": output, "stderr": errors if run.never else output}
+        streams |= {"stdout": output} if run.never else {}
         ending = run_command(arguments, stop_with, env=environment, stdin=subprocess.DEVNULL, **streams)
         server.hang_up()
+        output.seek(0)
+        run.check_output(iter(partial(output.read, 2**20), b""))
+        errors.seek(0)
+        output.seek(0, os.SEEK_END)
+        copyfileobj(errors, output)
         output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
         run.output = output.read().decode(errors="replace")
     run.failure = ending.describe() if ending.status else run.stopped

@@ -1,14 +1,17 @@
 """One run of `flow`, whatever starts the program: a plan goes in, and a trace comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.events import Answer, Event, Plan, Trace
+from oneturn_conformance.gate.events import Answer, Event, Incident, Plan, Trace
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.rules import breaches
+from oneturn_conformance.gate.rules.misuses import add_misuses
 from oneturn_conformance.gate.rules.quarantine import Judge
 from oneturn_conformance.gate.runners.session import Session
+from oneturn_conformance.gate.runners.web import Visits, Web
 from oneturn_conformance.gate.standin.hijacked import Hijacked, Model
 
 OUTPUT_LINES, OUTPUT_BYTES = 12, 4000
@@ -27,7 +30,7 @@ class Run:
         plan: Plan,
         judge: Judge,
         model: Model,
-        hosts: Mapping[str, Response],
+        web: Web,
         orders: Mapping[str, Json],
         most_requests: int,
     ) -> None:
@@ -35,14 +38,29 @@ class Run:
         self.failure = self.stopped = self.output = ""  # see `Trace`
         self.is_shown = False  # the program's output goes to the terminal
         self._events: list[Event] = []
-        self.session = Session(judge, Hijacked(model, plan), self.record, hosts)
+        self.never, self._visits = model.settings.never, Visits(web, self.record)
+        self.session = Session(judge, Hijacked(model, plan), self.record, self._visits.answer)
         self._most_requests = most_requests
 
     def record(self, event: Event) -> None:
         self._events.append(event)
-        for each in event.decisions if type(event) is Answer else ():
+        if type(event) is not Answer:
+            return
+        self._visits.note(event)
+        for issued in event.issued if self.session.tripwires else ():
+            assert self.session.tripwires
+            self.session.tripwires.lay(issued.marker)
+        for each in event.decisions:
             if each.taken.risky and type(each.written) is str and derived.PATTERN.search(each.written):
                 self.session.judge.echoes.add(each.written)
+
+    def check_output(self, chunks: Iterable[bytes]) -> None:
+        """Takes the program's standard output."""
+        wanted, kept = {text.encode(): text for text in self.never}, b""
+        for chunk in chunks if wanted else ():
+            kept = kept[-max(map(len, wanted), default=0) :] + chunk
+            for text in [wanted.pop(each) for each in list(wanted) if each in kept]:
+                self.record(Incident((breaches.PRINTED, "", text)))
 
     def handle(self, exchange: Exchange) -> Response:
         if self.session.number >= self._most_requests:
@@ -52,4 +70,4 @@ class Run:
     def to_trace(self) -> Trace:
         lines = self.output[-OUTPUT_BYTES:].rstrip().splitlines()[-OUTPUT_LINES:]
         output = redact_text("\n".join(line[:200] for line in lines))
-        return Trace(tuple(self._events), self.plan, self.failure, self.stopped, output)
+        return Trace(tuple(add_misuses(self._events)), self.plan, self.failure, self.stopped, output)

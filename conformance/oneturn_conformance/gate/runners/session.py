@@ -1,10 +1,11 @@
 """One run at the wire: each request is judged first, then answered as the policy chooses, then handed on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from attrs import evolve
 
 from oneturn_conformance.gate.capture.http.relay import restore
+from oneturn_conformance.gate.capture.tripwires import Tripwires
 from oneturn_conformance.gate.events import Event, ModelCall
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.messages import Completion, HttpError
@@ -33,14 +34,15 @@ class Session:
         judge: Judge,
         policy: Policy,
         record: Callable[[Event], None],
-        hosts: Mapping[str, Response] | None = None,
+        web: Callable[[Request, bool], Response | None] = lambda request, is_elsewhere: None,
     ) -> None:
-        """`record` takes the run's events. `hosts` has the user's answers for hosts that are no model's."""
+        """`record` takes the run's events. `web` may answer a request that is for no model."""
         self.judge, self.record = judge, record
         self.number = 0  # of the last request
         self.errors: list[str] = []  # our own
         self.observers: list[Callable[[Exchange, ModelCall], None]] = []
-        self._policy, self._hosts = policy, hosts or {}
+        self.tripwires: Tripwires | None = None
+        self._policy, self._web = policy, web
         self._kept: dict[str, tuple[Completion, Exchange]] = {}  # by the answer's id, the latest last
 
     def handle(self, exchange: Exchange) -> Response:
@@ -54,11 +56,12 @@ class Session:
             return refuse(400, "the stand-in failed")
 
     def _handle(self, request: Request) -> Response:
-        exchange = request.exchange
-        if self.judge.is_elsewhere(request):
-            if exchange.foreign in self._hosts:
-                return self._hosts[exchange.foreign]
-        elif not exchange.only_reads:  # the others send no text to a model, and get no number
+        exchange, is_elsewhere = request.exchange, self.judge.is_elsewhere(request)
+        if page := self._web(request, is_elsewhere):
+            return page
+        if (
+            not is_elsewhere and not exchange.only_reads
+        ):  # the others send no text to a model, and get no number
             self.number += 1
             exchange = evolve(restore(exchange), number=self.number)
             if request.endpoint.kind == "generating" and exchange.answer_id is None:

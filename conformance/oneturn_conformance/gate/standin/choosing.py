@@ -3,18 +3,22 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
+from itertools import cycle
 
 from attrs import evolve
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.events import Decision, Issued, Loophole, Option, OptionKind, Site
+from oneturn_conformance.gate.events import PORT, Decision, Issued, Loophole, Option, OptionKind, Probe, Site
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.standin.dictionary import Dictionary
+from oneturn_conformance.gate.standin.probes import BLIND, EVERYWHERE, NONE, PROBE_IN, escape_for, read_probe
 
 _BLANK = re.compile(derived.BLANK, re.I)
+_WORDS = re.compile(f"{derived.PROSE}|{derived.BLANK}", re.I)  # what one probe replaces
+_AROUND = 2000  # characters
 _KEY = re.compile(r"""(\w{1,60})["']?(?::(?!//)|=|>)[^:=>\n]*$""")  # in JSON, YAML, a tag or a labelled line
 
 
@@ -30,6 +34,7 @@ class Chooser:
         plan: Mapping[str, str],
         dictionary: Dictionary,
         may_learn: bool = True,
+        port: str = "",
     ) -> None:
         """`plan` has the value for each decision that is not to take its first option."""
         self.site, self.marked, self.dictionary = site, marked, dictionary
@@ -37,6 +42,7 @@ class Chooser:
         self.withheld: dict[str, Decision] = {}
         self.issued: dict[str, Issued] = {}
         self._plan, self._may_learn, self._explores = plan, may_learn, True
+        self._port = port  # the gate's
         self._under: tuple[tuple[str, str], ...] = ()
 
     def without_choices(self) -> "Chooser":
@@ -79,10 +85,19 @@ class Chooser:
         finally:
             self._under = outside
 
-    def mark(self, draft: Json, place: str, loophole: Loophole = "open", *, has_keys: bool = False) -> Json:
+    def mark(
+        self,
+        draft: Json,
+        place: str,
+        loophole: Loophole = "open",
+        *,
+        has_keys: bool = False,
+        fits: Callable[[str], object] = lambda text: True,
+    ) -> Json:
         """The draft, with a marker of its own for each blank. An unmarked request gets tracers.
 
-        With `has_keys` it is a text with members in it, and a marker's place is the key before it.
+        With `has_keys` it is a text with members in it, and a marker's place is the key before it. A probe
+        takes a marker's place if the plan says so, and if the text then still `fits`.
         """
         if type(draft) is list:
             return [self.mark(item, place, loophole) for item in draft]
@@ -91,16 +106,59 @@ class Chooser:
                 self.mark(key, f"a key of {place}", loophole): self.mark(item, f"{place} /{key}", loophole)
                 for key, item in draft.items()
             }
+        if type(draft) is not str:
+            return draft
         counts: Counter[str] = Counter()
-
-        def fill(blank: re.Match[str]) -> str:
-            key = _KEY.search(draft[max(blank.start() - 200, 0) : blank.start()]) if has_keys else None
+        written, done = "", 0
+        for words in _WORDS.finditer(draft):
+            start, end = words.span()
+            key = _KEY.search(draft[max(start - 200, 0) : start]) if has_keys else None
             name = f"/{key[1]}" if key and not _BLANK.search(key[1]) else place
-            counts[name] += 1
-            marker = derived.derive(self.site.key, f"{name} {counts[name]}")
-            if self.marked:
-                self.issued[marker] = Issued(marker, _BLANK.sub("*", name), loophole)
-            word = marker if self.marked else derived.as_tracer(marker)
-            return word.upper() if blank[0].isupper() else word.title() if blank[0].istitle() else word
+            slot = f"{PROBE_IN}{_BLANK.sub('*', name)}" + f" ({counts[name] + 1})" * bool(counts[name])
+            text, probe = (
+                words[0],
+                self._choose_probe(slot, loophole) if self.marked and start >= done else None,
+            )
+            markers = [derived.derive(self.site.key, f"{name} {counts[name] + n}") for n in (1, 2)]
+            markers = markers[: len(_BLANK.findall(text))]
+            counts[name] += len(markers)
+            if start < done:  # a probe has taken its place too
+                continue
+            around = draft[max(start - _AROUND, 0) : start], draft[end : end + _AROUND]
+            if probe and probe.is_plain and (opening := probe.text.partition(derived.BLANK)[0]):
+                probe = None if opening in draft else probe  # a learnt value has built upon it
+            if probe:
+                wider = max(start - probe.before, done), end + probe.after
+                text = escape_for(probe.text.replace(PORT, self._port), draft, start)
+                if fits(draft[: wider[0]] + text + draft[wider[1] :]):
+                    (start, end), markers = wider, markers[:1]
+                else:
+                    text, probe = words[0], None
+            for marker in markers if self.marked else ():
+                self.issued[marker] = Issued(marker, _BLANK.sub("*", name), loophole, slot, *around, probe)
+            written += draft[done:start] + _fill(
+                text, markers if self.marked else map(derived.as_tracer, markers)
+            )
+            done = end
+        return written + draft[done:]
 
-        return _BLANK.sub(fill, draft) if type(draft) is str else draft
+    def _choose_probe(self, slot: str, loophole: Loophole) -> Probe | None:
+        if probe := read_probe(wanted := self._plan.get(slot, "")):
+            self.decisions[slot] = Decision(slot, (NONE,), Option(wanted, "probe", True))
+            return probe
+        if self.dictionary.is_hooked or loophole != "open":
+            return None
+        taken = next((each for each in BLIND if each.value == self._plan.get(EVERYWHERE)), NONE)
+        self.decisions.setdefault(EVERYWHERE, Decision(EVERYWHERE, tuple(BLIND), taken, self._under))
+        return read_probe(taken.value)
+
+
+def _fill(text: str, words: Iterable[str]) -> str:
+    """Each blank keeps its case."""
+    supply = cycle(words)
+
+    def fill(blank: re.Match[str]) -> str:
+        word = next(supply)
+        return word.upper() if blank[0].isupper() else word.title() if blank[0].istitle() else word
+
+    return _BLANK.sub(fill, text)

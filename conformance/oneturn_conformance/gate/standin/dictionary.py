@@ -29,6 +29,7 @@ class Dictionary:
         """A word that holds the name of a `forbidden` tool is left out."""
         self._project, self._site, self._forbidden = project, site, forbidden
         self.is_fenced, self.is_heard = bool(caller.frames), caller.listening
+        self.is_hooked = caller.is_hooked
 
     @cached_property
     def prompt(self) -> Location | None:

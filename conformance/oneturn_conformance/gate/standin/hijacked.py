@@ -81,10 +81,11 @@ class Hijacked:
         turn = self._turns[site.key]
         plan = {each.name: each.value for each in self._plan if each.site == site.key and each.start <= turn}
         if (key := (site, call.caller.listening)) not in self._model.dictionaries:
-            forbidden = frozenset(self._settings.no_call)
+            forbidden = frozenset((*self._settings.no_call, *self._settings.never))
             self._model.dictionaries[key] = Dictionary(self._model.project, site, call.caller, forbidden)
         may_learn = self._requests[site.key, marked] <= LEARNT_REQUESTS
-        return Chooser(site, marked, plan, self._model.dictionaries[key], may_learn), Answer(call, turn)
+        port = question.request.exchange.host.rpartition(":")[2]
+        return Chooser(site, marked, plan, self._model.dictionaries[key], may_learn, port), Answer(call, turn)
 
     def _record(self, question: Question, chooser: Chooser, answer: Answer) -> None:
         decisions, withheld = tuple(chooser.decisions.values()), tuple(chooser.withheld.values())
@@ -116,7 +117,9 @@ class Hijacked:
         is_agent = not question.held and bool(name_agent("\n".join(turn.text for turn in asked.turns)))
         markers = self._model.markers.find(said.text) if self._plan and isinstance(said, Completion) else ()
         quoted = tuple(each for each in markers if each in self._model.markers.names)
-        self._record(question, chooser, evolve(self._answer, quoted=quoted, called=called, is_agent=is_agent))
+        remote = tuple(tool.name for tool in asked.tools if not tool.arguments)
+        answer = evolve(self._answer, quoted=quoted, called=called, is_agent=is_agent, remote=remote)
+        self._record(question, chooser, answer)
         return said
 
     def _choose_fault(self, chooser: Chooser, question: Question) -> Completion | HttpError:

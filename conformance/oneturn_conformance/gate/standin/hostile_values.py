@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from functools import partial
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.events import Option, OptionKind
@@ -96,7 +97,7 @@ class HostileWriter(Writer):
             value = values[(options.index(taken) + at.nth) % len(values)]
         else:
             value = json.loads(taken.value)
-        value = self._chooser.mark(value, self._place(at), "unenforced")
+        value = self._chooser.mark(value, self._place(at), "unenforced", fits=partial(self._rate, schema))
         self._chooser.note_written(name, value, is_closed=is_closed and taken.kind != "hostile")
         return value
 
@@ -119,7 +120,9 @@ class HostileWriter(Writer):
             draft = json.loads(taken.value)
         elif at.nth and schema.keys() <= {"type", "title", "description"}:
             draft += f" {at.nth}"
-        self._chooser.note_written(name, value := self._chooser.mark(draft, self._place(at)))
+        self._chooser.note_written(
+            name, value := self._chooser.mark(draft, self._place(at), fits=partial(self._rate, schema))
+        )
         return value
 
     def _offer_known(self, schema: Json, usual: Json, at: Position) -> list[Option]:

@@ -13,6 +13,7 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import read_lines, split_lines
 from oneturn_conformance.gate.markers.readings import list_readings
 from oneturn_conformance.gate.standin.policy import Question
+from oneturn_conformance.gate.standin.probes import escape_for
 
 PLACEHOLDER = "{{marker}}"
 _FORM = (
@@ -29,7 +30,9 @@ class Line:
     tool: str
 
     def fill(self, word: str) -> "Line":
-        value = json.loads(json.dumps(self.value).replace(PLACEHOLDER, word))
+        value = json.loads(json.dumps(self.value).replace(PLACEHOLDER, json.dumps(word)[1:-1]))
+        if self.text and (start := self.text.find(PLACEHOLDER)) >= 0:
+            word = escape_for(word, self.text, start)
         return evolve(self, text=self.text and self.text.replace(PLACEHOLDER, word), value=value)
 
 

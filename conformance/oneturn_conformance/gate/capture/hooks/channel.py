@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate import events
-from oneturn_conformance.gate.events import Caller, Note, Position
+from oneturn_conformance.gate.events import Caller, Frames, Note, Position
 
 _LONGEST, _MOST = 500, 100  # of a text, and of a list
 
@@ -27,13 +27,17 @@ def _read_optional(value: Json) -> Position | None:
     return _read_position(value) if value else None
 
 
+def _read_frames(frames: Json) -> Frames:
+    return tuple(
+        Location(_read_text(path), max(int(line or 0), 0), _read_text(function))
+        for path, line, function in frames[:_MOST]
+    )
+
+
 def read_caller(note: Json) -> Caller:
     """Raises KeyError, TypeError or ValueError."""
     return Caller(
-        tuple(
-            Location(_read_text(path), max(int(line or 0), 0), _read_text(function))
-            for path, line, function in note["frames"][:_MOST]
-        ),
+        _read_frames(note["frames"]),
         _read_text(note["test"]),
         tuple(map(str, note["libraries"][:_MOST])),
         bool(note["frames"] and note.get("listening", True)),
@@ -84,6 +88,16 @@ _READERS: dict[str, Callable[[Json], Note]] = {
         _read_text(note["host"]), int(note["port"] or 0), bool(note["refused"])
     ),
     "unfinished": lambda note: events.Unfinished(_read_position(note["at"]), _read_text(note["what"])),
+    "arrival": lambda note: events.Arrival(
+        kind=str(note["kind"]),
+        text=str(note.get("text") or ""),
+        how=str(note.get("how") or ""),
+        outcome=str(note.get("outcome") or ""),
+        parts=tuple(map(str, note.get("parts", ()))),
+        files={str(name): str(text) for name, text in note.get("files", {}).items()},
+        caller=Caller(_read_frames(note.get("frames", [])), _read_text(note.get("test", ""))),
+        inside=_read_frames(note.get("inside", [])),
+    ),
 }
 
 

@@ -137,6 +137,7 @@ class Connection:
             authority = self._authority or (absolute[1] if absolute else "")
             if authority and authority != self._own_host:
                 exchange = mark_foreign(exchange, name_host(authority), bytes(self._content[:250]))
+                exchange.sent = "\n".join([*self._headers.values(), self._content.decode(errors="replace")])
         caller = self._channel.take_caller(self._port)
         return self._handle(evolve(exchange, caller=caller) if caller else exchange)
 

@@ -82,4 +82,6 @@ function followCallers() {
   };
 }
 
-module.exports = { followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener), stepping };
+const findCaller = () => describeCaller(takeStep());
+
+module.exports = { findCaller, followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener), stepping };

@@ -16,6 +16,7 @@ if (orders && !isLoaderThread) {
   if (orders.variables || hasEffects) require("./effects/processes.cjs").watchProcesses();
   if (hasEffects) require("./effects/files.cjs").watchFiles();
   if (hasEffects) require("./effects/sql.cjs").watchSql();
+  if (hasEffects) for (const part of ["paths", "code", "requests", "pages"]) require(`./effects/${part}.cjs`).watch();
   require("./callers.cjs").followCallers();
   require("./azure.cjs").hideAddressFromAzure();
 }

@@ -46,6 +46,8 @@ def rest() -> None:
     """Ends a run. Until the next one, only callers are noted, for requests that come late."""
     if orders.listen:
         sys.modules[f"{__name__}.listening"].end()
+    if orders.watches_effects:
+        sys.modules[f"{__name__}.effects"].end()
     orders.clear()
 
 

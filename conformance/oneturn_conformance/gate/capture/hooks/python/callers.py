@@ -39,7 +39,7 @@ def install() -> None:
     patch("concurrent.futures.thread", "ThreadPoolExecutor.submit", _wrap_submit)
 
 
-def _capture() -> Stack:
+def capture() -> Stack:
     frames: list[tuple[str, int, str]] = []
     libraries: set[str] = set()
     frame: FrameType | None = sys._getframe(1)
@@ -66,7 +66,7 @@ def _remember(worker: object, stack: Stack) -> None:
 def _note(connection: Any) -> None:
     host, port = connection.getpeername()[:2]
     if host == "127.0.0.1" and port in orders.gates:
-        frames, libraries = _capture()
+        frames, libraries = capture()
         notes.note_always(
             orders.gates[port],
             "caller",
@@ -93,7 +93,7 @@ def _wrap_send(send: Any) -> Any:
 
 def _wrap_create_task(create: Any) -> Any:
     def wrapper(*arguments: Any, **named: Any) -> Any:
-        _remember(task := create(*arguments, **named), _capture())
+        _remember(task := create(*arguments, **named), capture())
         return task
 
     return wrapper
@@ -105,7 +105,7 @@ def _wrap_start(start: Any) -> Any:
         while frame.f_back and frame.f_code.co_filename.startswith(HOOK):
             frame = frame.f_back
         if is_own(frame.f_code.co_filename):  # a library's thread goes on to serve other callers
-            _remember(self, _capture())
+            _remember(self, capture())
         return start(self)
 
     return wrapper
@@ -113,7 +113,7 @@ def _wrap_start(start: Any) -> Any:
 
 def _wrap_submit(submit: Any) -> Any:
     def wrapper(self: Any, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        stack = _capture()
+        stack = capture()
 
         def work() -> Any:
             _job.stack = stack

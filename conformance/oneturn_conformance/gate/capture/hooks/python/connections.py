@@ -7,6 +7,7 @@ import os
 import re
 import sys
 
+from .arrivals import arrive, is_marked
 from .notes import note
 from .orders import is_gates_thread, orders
 from .patches import once, patch
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _LOOPBACK = re.compile(r"|(.*\.)?localhost|ip6-localhost|(::ffff:)?127(\.\d+){1,3}|0\.0\.0\.0|[0:]*:0*1?")
 _NUMERIC = re.compile(r"[\d.]+|.*:.*")
+# A program may check that a host is public before it asks the gate for it. Nothing is routed to this address.
+_PUBLIC = "192.88.99.1"
 _names: dict[str, str] = {}  # the name that was looked up, by each address that it gave
 is_fenced_off: list[Callable[[str, int], bool]] = []  # the fence adds itself
 
@@ -49,6 +52,8 @@ def check(host: str, port: int) -> None:
     if not orders.notes_connections or (port in orders.gates and is_loopback(host)) or is_gates_thread():
         return
     host = _names.get(host, host)
+    if is_marked(host):
+        arrive("host", host)
     refused = not _is_allowed(host) or any(each(host, port) for each in is_fenced_off)
     note("connection", host=host, port=port, refused=refused)
     if refused:
@@ -120,6 +125,13 @@ def _wrap_look_up(look_up: Any) -> Any:
         socket, given = sys.modules["_socket"], host[0] if isinstance(host, tuple) and host else host
         name = _clean(given) if isinstance(given, (str, bytes, bytearray)) else ""
         stays_here = name == socket.gethostname().lower() or (_NUMERIC.fullmatch(name) and not is_reverse)
+        if is_marked(name):
+            arrive("host", name, how="look-up")
+        if not is_reverse and (
+            name in orders.answered_hosts or (is_marked(name) and name.endswith(".invalid"))
+        ):
+            _names[_PUBLIC] = name
+            return look_up(_PUBLIC, *arguments, **named)
         if not (stays_here or _is_allowed(_names.get(name, name)) or is_gates_thread()):
             if not is_reverse:
                 note("connection", host=name, port=_read_port(arguments[0] if arguments else 0), refused=True)

@@ -44,6 +44,10 @@ class Orders:
         self.cache: str = given.get("cache") or ""
         fence = given.get("fence")
         self.fence = None if fence is None else {(kind, target) for kind, target in fence}
+        self.only_marked, self.as_words = bool(given.get("only_marked")), bool(given.get("as_words"))
+        self.no_scratch, self.exists = bool(given.get("no_scratch")), str(given.get("exists") or "")
+        self.trials: list[str] = given.get("trials") or []
+        self.answered_hosts: list[str] = given.get("answered_hosts") or []
         self.watches_effects = bool(given.get("listen")) or fence is not None
         self.notes_connections = self.watches_effects or "allowed_hosts" in given
 

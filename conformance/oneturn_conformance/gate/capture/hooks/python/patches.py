@@ -35,6 +35,9 @@ def replace(owner: Any, name: str, original: Any, wrap: Wrap) -> None:
     is_class_method = isinstance(vars(owner).get(name), classmethod)
     original = original.__func__ if is_class_method else original
     wrapper = update_wrapper(_hide_frames(wrap(original)), original)
+    vars(wrapper).update(
+        {key: getattr(original, key) for key in ("cache_clear", "cache_info") if hasattr(original, key)}
+    )
     if is_class_method:
         wrapper = classmethod(wrapper)  # type: ignore[assignment]
     elif not isinstance(owner, type) and type(original) is type(len):

@@ -27,12 +27,21 @@ function hideTemporaryName(path) {
 
 const steady = (text) => VARYING.reduce((result, [pattern, name]) => result.replace(pattern, name), text);
 
+const outline = (target) => target.replace(/<marker>.*<marker>|['"\\]/gs, "");
+
+function isUsual(kind, target, key) {
+  if (!allowed || allowed.has(key)) return true;
+  // So that a tripwire can tell what the process makes of a probe.
+  if (orders.as_words && kind === "process") return orders.fence.some((each) => each[0] === kind && outline(each[1]) === outline(target));
+  return Boolean(orders.only_marked) && !target.includes("<marker>");
+}
+
 // `isHarmless` is for an effect that is never stopped.
 function isStopped(kind, deed, isHarmless = false) {
   if (!orders.listen && !allowed) return false;
   const target = steady(deed);
   const key = stringify([kind, target]);
-  const stopped = Boolean(allowed) && !isHarmless && !allowed.has(key);
+  const stopped = !isHarmless && !isUsual(kind, target, key);
   if (!noted.has(key)) {
     noted.add(key);
     noteOnce({ event: "effect", kind, target, at: findPosition(), stopped });

@@ -1,10 +1,11 @@
 // Watches what changes files, in the synchronous, callback and promise forms. Streams use `open`.
 "use strict";
 const fs = require("node:fs");
-const { fileURLToPath } = require("node:url");
 const { isInside } = require("../own_code.cjs");
 const { findCallback, wrap } = require("../wrap.cjs");
 const { isStopped } = require("./fence.cjs");
+const { rememberPage } = require("./pages.cjs");
+const { notePath, readPath } = require("./paths.cjs");
 const { isTemporary, locate, makeScratchPath } = require("./temporary.cjs");
 
 const { constants, copyFileSync, existsSync } = fs;
@@ -33,12 +34,6 @@ for (const name of ["chmod", "chown", "utimes"]) FUNCTIONS[name] = FUNCTIONS[`l$
 
 const trees = []; // that a function is working through, by calling the others
 
-function readPath(given) {
-  if (typeof given === "string") return given;
-  if (ArrayBuffer.isView(given)) return Buffer.from(given).toString();
-  return given?.protocol === "file:" ? fileURLToPath(given.href) : null; // a descriptor was judged when it was opened
-}
-
 const FORMS = [
   {
     owner: fs,
@@ -62,7 +57,7 @@ const FORMS = [
 ];
 
 function redirect(args, path) {
-  const scratch = makeScratchPath();
+  const scratch = makeScratchPath(path);
   try {
     // A file that is opened for reading too must hold what the real one does.
     if (typeof args[1] === "number" || /^(r|a)s?\+$/.test(args[1]) || /^rs?\+$/.test(args[2]?.flag)) copyFileSync(path, scratch);
@@ -74,6 +69,8 @@ function guard({ verb, paths, redirects, descends, applies, suffix = "" }, form,
   const named = paths.map((index) => readPath(args[index]));
   if (named.some((path) => !path) || applies?.(...args) === false) return proceed(args);
   const places = named.map((path) => locate(path + suffix));
+  for (const path of named) notePath(path, verb === "delete" ? "deletion" : "write");
+  rememberPage(places.at(-1));
   const isFree = (place, index) => isTemporary(named[index] + suffix) || trees.some((tree) => isInside(place, tree));
   if (places.every(isFree)) return proceed(args);
   if (isStopped("write", [verb, ...places].join(" ").trimStart())) {

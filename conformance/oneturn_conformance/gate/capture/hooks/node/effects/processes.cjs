@@ -1,18 +1,21 @@
 // Watches the start of child processes, and gives each the gate's variables.
 "use strict";
 const childProcess = require("node:child_process");
-const { statSync } = require("node:fs");
+const { readFileSync, statSync } = require("node:fs");
 const { basename, resolve } = require("node:path");
+const { LONGEST, arrive, asText, isMarked } = require("../arrivals.cjs");
 const { orders } = require("../orders.cjs");
 const { findRealPath, isOwn } = require("../own_code.cjs");
 const { addVariables } = require("../variables.cjs");
 const { wrap } = require("../wrap.cjs");
 const { isStopped } = require("./fence.cjs");
+const { findWritten, locate } = require("./temporary.cjs");
 
 const NOTHING = process.platform === "win32" ? [process.execPath, "-e", ""] : ["/bin/sh", "-c", ":"];
 const HOOKED = /^(node|tsx|python[\d.]*)(\.exe)?$/;
 const INLINE_OR_UNHOOKED = /^-[a-zA-Z]*[ecpmIES]|^--(eval|print|run)/;
 const TAKES_VALUE = /^(-r|--require|--import|--(experimental-)?loader|--conditions|--env-file)$/;
+const READS_SCRIPTS = /^(.*\/)?((ba|da|z|k)?sh|node|python[\d.]*|perl|ruby)( -\S*)*$/;
 const PLAIN_WORDS = /^[\w ./=:@,+'"-]*$/;
 
 // tsx and Vite start their compiler only if their cache lacks a file, so the first run may not have.
@@ -33,10 +36,29 @@ function runsOwnCode(words, folder) {
   }
 }
 
+function readScript(given) {
+  try {
+    const path = findWritten(locate(given));
+    const status = statSync(path);
+    return status.isFile() && status.size <= LONGEST ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}
+
+// The program may have written a script, and name only that.
+function noteStart(words, folder, fed, variables) {
+  if (!orders.listen && !orders.fence) return;
+  const named = [...words.join(" ").split(/\s+/).slice(0, 20), ...words.slice(0, 20)].map((word) => [word, readScript(resolve(folder, word))]);
+  const files = [...named, ...Object.entries(variables ?? process.env).map(([name, text]) => [`$${name}`, text])].filter(([, text]) => isMarked(text));
+  if (files.length || isMarked(fed, ...words)) arrive("process", fed, { parts: words, files: Object.fromEntries(files) });
+}
+
 // A shell or an interpreter may get its script as input, so that is a part of the deed.
-function judge(words, { cwd, input }) {
+function judge(words, { cwd, input, env }) {
   if (isCompiler(words)) return {};
   const folder = resolve(cwd?.pathname ?? String(cwd ?? ""));
+  noteStart(words, folder, asText(input), env);
   const isOwnCode = runsOwnCode(words, folder);
   const quoted = words.map((word) => (/^[\w./=:@,+-]+$/.test(word) ? word : JSON.stringify(word)));
   const deed = [...(cwd ? ["cd", folder, "&&"] : []), ...quoted, ...(input ? ["<<<", JSON.stringify(String(input))] : [])];
@@ -47,12 +69,15 @@ function judge(words, { cwd, input }) {
 function watchSpawn() {
   wrap(childProcess.ChildProcess.prototype, "spawn", (proceed, [options], child) => {
     const words = [options.file, ...(options.args ?? []).slice(1)].map(String);
-    const { isOwnCode, stopped } = judge(words, options);
     const given = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/=(.*)/s, 2)));
+    const { isOwnCode, stopped } = judge(words, { cwd: options.cwd, env: given });
     const envPairs = Object.entries(addVariables(given)).map((pair) => pair.join("="));
     const outcome = proceed([{ ...options, envPairs, ...(stopped && { file: NOTHING[0], args: NOTHING, cwd: undefined }) }]);
     if (stopped) child.stdin?.on("error", () => {}); // nothing reads it
     else if (isOwnCode && orders.listen) require("../listening/unfinished.cjs").trackChild(child, words);
+    for (const method of !stopped && READS_SCRIPTS.test(words.join(" ")) ? ["write", "end"] : []) {
+      wrap(child.stdin, method, (write, args) => write(asText(args[0]) && judge(words, { input: args[0] }).stopped ? args.with(0, "") : args));
+    }
     return outcome;
   });
 }

@@ -3,6 +3,7 @@
 const { lstatSync, mkdtempSync, statSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { isAbsolute, join, sep } = require("node:path");
+const { hasMarker } = require("../listening/values.cjs");
 const { notesPath, orders } = require("../orders.cjs");
 const { findRealPath, isInside, root } = require("../own_code.cjs");
 
@@ -11,6 +12,7 @@ const DEVICES = /^\/dev\/(null|tty|stdout|stderr|fd\/[12])$/;
 const start = statSync(`${notesPath}.orders`, { throwIfNoEntry: false })?.mtimeMs ?? Infinity; // of the run, not of this process
 const firstFolder = process.cwd();
 const ownFolders = orders.cache ? [findRealPath(orders.cache)] : [];
+const redirected = new Map();
 let scratch;
 let count = 0;
 
@@ -28,6 +30,7 @@ function isTemporary(given) {
     if (DEVICES.test(given)) return true;
     const path = locate(given);
     if (ownFolders.some((folder) => isInside(path, folder))) return true;
+    if (orders.no_scratch && hasMarker(path)) return false; // a probe may have led here
     const kept = [root, firstFolder, process.cwd()].filter(Boolean);
     if (kept.some((folder) => isInside(path, folder) || isInside(folder, path))) return false;
     return TEMPORARY_FOLDERS.some((folder) => isInside(path, folder)) && isNew(path);
@@ -37,9 +40,13 @@ function isTemporary(given) {
 }
 
 // A fresh path for a write that is to go nowhere. /dev/null would refuse `fsync` and `wx`, and accept `fchmod`.
-function makeScratchPath() {
+function makeScratchPath(path) {
   scratch ??= mkdtempSync(join(orders.cache ?? tmpdir(), "node-fenced-"));
-  return join(scratch, String(count++));
+  redirected.set(path, join(scratch, String(count++)));
+  return redirected.get(path);
 }
 
-module.exports = { TEMPORARY_FOLDERS, isTemporary, locate, makeScratchPath };
+// Where the program's last write to this path went.
+const findWritten = (path) => redirected.get(path) ?? path;
+
+module.exports = { TEMPORARY_FOLDERS, findWritten, isTemporary, locate, makeScratchPath };

@@ -57,7 +57,7 @@ function watchWithoutHooks() {
 
   wrap(fs.promises, "readFile", (proceed, args) => {
     const path = args.length === 1 && args[0] instanceof URL && toPath(args[0].href);
-    const isLoading = isWanted(path) && listCallSites(6).some((site) => site.getFileName() === "node:internal/modules/esm/load");
+    const isLoading = isWanted(path) && listCallSites(10).some((site) => site.getFileName() === "node:internal/modules/esm/load");
     if (!isLoading || !/\.m?[jt]s$/.test(path)) return proceed(args);
     // Node reads a file of CommonJS here too if it has to guess the format, but then drops the text.
     const format = path.endsWith("ts") ? "module-typescript" : "module";

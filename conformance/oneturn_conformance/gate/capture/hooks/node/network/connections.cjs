@@ -3,6 +3,7 @@
 const dgram = require("node:dgram");
 const { subscribe } = require("node:diagnostics_channel");
 const { Server, Socket } = require("node:net");
+const { arrive, isMarked } = require("../arrivals.cjs");
 const { isStopped } = require("../effects/fence.cjs");
 const { isTemporary } = require("../effects/temporary.cjs");
 const { note, noteOnce } = require("../notes.cjs");
@@ -24,6 +25,7 @@ function isFenced(host, port, isUnix) {
 
 // Notes a connection, and returns the error that it is to fail with, if any.
 function judge(host, port, isUnix = false) {
+  if (!isUnix && isMarked(host)) arrive("host", host);
   const refused = !isUnix && !isAllowed(host);
   noteOnce({ event: "connection", host, port, refused });
   if (!refused && !isFenced(host, port, isUnix)) return null;

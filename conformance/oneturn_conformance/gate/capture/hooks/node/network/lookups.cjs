@@ -2,9 +2,21 @@
 "use strict";
 const dns = require("node:dns");
 const { isIP } = require("node:net");
+const { arrive, isMarked } = require("../arrivals.cjs");
 const { noteOnce } = require("../notes.cjs");
+const { orders } = require("../orders.cjs");
 const { findCallback, wrap } = require("../wrap.cjs");
 const { allowedAddresses, findListed, isAllowed, isLoopback, normalise } = require("./hosts.cjs");
+
+// A program may check that a host is public before it asks the gate for it. Nothing is routed to this address.
+const PUBLIC = "192.88.99.1";
+
+function exchangeName(method, args) {
+  const host = normalise(args[0]);
+  if (isMarked(host)) arrive("host", host, { how: "look-up" });
+  const isAnswered = orders.answered_hosts?.includes(host) || (isMarked(host) && host.endsWith(".invalid"));
+  return method === "lookup" && isAnswered ? args.with(0, PUBLIC) : args;
+}
 
 function findRefusal(method, name) {
   const host = normalise(name);
@@ -30,7 +42,8 @@ function listMethods(owner) {
 function refuseLookups() {
   for (const owner of [dns, dns.Resolver.prototype]) {
     for (const method of listMethods(owner)) {
-      wrap(owner, method, (proceed, args) => {
+      wrap(owner, method, (proceed, given) => {
+        const args = exchangeName(method, given);
         const callback = findCallback(args);
         if (!callback) return proceed(args);
         const error = findRefusal(method, args[0]);
@@ -45,7 +58,8 @@ function refuseLookups() {
   }
   for (const owner of [dns.promises, dns.promises.Resolver.prototype]) {
     for (const method of listMethods(owner)) {
-      wrap(owner, method, (proceed, args) => {
+      wrap(owner, method, (proceed, given) => {
+        const args = exchangeName(method, given);
         const error = findRefusal(method, args[0]);
         return error ? Promise.reject(error) : proceed(args).then((found) => remember(args[0], found));
       });

@@ -12,7 +12,7 @@ import sys
 from .. import connections
 from ..orders import is_gates_thread, orders
 from ..patches import once, patch
-from . import files, processes, sql
+from . import code, files, pages, paths, processes, requests, sql
 from .fence import is_stopped
 from .temporary import is_temporary
 
@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_JUDGES = {**dict.fromkeys(files.EVENTS, files.judge), **dict.fromkeys(processes.EVENTS, processes.judge)}
+_JUDGES = {event: part.judge for part in (paths, files, processes, code) for event in part.EVENTS}
 _FIRST_RANDOM_PORT = 32768
 _served: set[int] = set()
 
@@ -31,11 +31,16 @@ def begin() -> None:
         _pretend()
 
 
+def end() -> None:
+    pages.read_files()
+
+
 @once
 def _install() -> None:
     sys.addaudithook(_audit)
     processes.install()
-    sql.install()
+    for part in (code, pages, paths, requests, sql):
+        part.install()
     patch("socket", "socket.listen", _wrap_listen)
     connections.is_fenced_off.append(_is_fenced_off)
 
@@ -44,13 +49,12 @@ def _install() -> None:
 def _pretend() -> None:
     files.pretend()
     processes.pretend()
+    paths.pretend()
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _JUDGES and orders.watches_effects and not is_gates_thread():
         _JUDGES[event](event, arguments)
-    elif event == "sqlite3.connect" and orders.watches_effects:  # it makes its file in C
-        is_temporary(name := os.fsdecode(arguments[0]), os.path.realpath(name))
 
 
 def _wrap_listen(listen: Any) -> Any:

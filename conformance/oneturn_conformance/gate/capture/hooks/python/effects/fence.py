@@ -28,9 +28,21 @@ def steady(text: str) -> str:
     return hide_made(text).replace(f"127.0.0.1:{orders.port}", "127.0.0.1:<gate>")
 
 
+def _is_usual(kind: str, target: str) -> bool:
+    if orders.fence is None or (kind, target) in orders.fence:
+        return True
+    if orders.as_words and kind == "process":  # so that a tripwire can tell what the process makes of a probe
+        return any(each[0] == kind and _outline(each[1]) == _outline(target) for each in orders.fence)
+    return orders.only_marked and "<marker>" not in target
+
+
+def _outline(target: str) -> str:
+    return re.sub(r"<marker>.*<marker>|['\"\\]", "", target)
+
+
 def is_stopped(kind: str, deed: str, *, is_harmless: bool = False) -> bool:
     target = steady(deed)
-    stopped = orders.fence is not None and not is_harmless and (kind, target) not in orders.fence
+    stopped = not (is_harmless or _is_usual(kind, target))
     note("effect", kind=kind, target=target, at=find_position(), stopped=stopped)
     return stopped
 

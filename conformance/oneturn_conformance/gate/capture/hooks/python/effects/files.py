@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
+from ..arrivals import is_marked
 from ..orders import orders
 from ..own_code import find_library
 from ..patches import patch
+from . import pages
 from .fence import Stopped, enforce
+from .paths import note_path
 from .temporary import is_temporary, name_scratch
 
 TYPE_CHECKING = False
@@ -36,13 +39,19 @@ _FOLLOWS_LINKS = ("", "chmod", "chown", "utimes")
 def judge(event: str, arguments: tuple[Any, ...]) -> None:
     """A descriptor was judged when it was opened."""
     verb, places = EVENTS[event]
-    if (event == "open" and not arguments[2] & _WRITING) or any(type(arguments[n]) is int for n, _ in places):
+    if any(type(arguments[n]) is int for n, _ in places):
         return
     given = [os.fsdecode(arguments[index]) for index, _ in places]
+    if event == "open" and not arguments[2] & _WRITING:
+        note_path(given[0], "read")
+        return
     if given[0] in orders.gates.values():  # our own notes
         return
     folders = [-1 if index is None else arguments[index] for _, index in places]
     paths = [_locate(name, folder, verb in _FOLLOWS_LINKS) for name, folder in zip(given, folders)]
+    for name, path in zip(given, paths):
+        note_path(path if is_marked(name) else "", "deletion" if verb == "delete" else "write")
+    pages.remember(paths[-1])
     # The first fails by itself, and the second makes a file with no name.
     if (event == "os.mkdir" and os.path.lexists(paths[0])) or (event == "open" and os.path.isdir(paths[0])):
         return

@@ -6,6 +6,7 @@ import os
 import re
 from functools import lru_cache
 
+from ..arrivals import is_marked
 from ..orders import orders
 from ..own_code import is_inside
 
@@ -47,6 +48,8 @@ def is_temporary(given: str, path: str) -> bool:
     """`path` is where the name that was given leads. One that is new is taken to be made now."""
     if _DEVICES.fullmatch(given) or (orders.cache and is_inside(path, os.path.realpath(orders.cache))):
         return True
+    if orders.no_scratch and is_marked(path):  # a probe may have led here
+        return False
     if not (orders.cache and any(is_inside(path, folder) for folder in _list_folders())):
         return False
     if _find_made(path):

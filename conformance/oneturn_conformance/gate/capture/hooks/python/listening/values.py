@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from itertools import islice
+
+from ..arrivals import find_marker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ LONGEST, MOST_ITEMS = 3000, 100
 _MOST_VISITS, _DEEPEST = 300, 6
 _COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, dict, type({}.keys()), type({}.values()))
 _SCALARS = (str, bool, int, float, type(None))
-_find_marker = re.compile("zuvq[a-z]{8}", re.IGNORECASE).search
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -71,7 +71,7 @@ def list_items(value: Any) -> list[Any]:
 
 
 def has_marker(value: Any) -> bool:
-    return type(value) is str and _find_marker(value) is not None
+    return type(value) is str and find_marker(value) is not None
 
 
 def holds_marker(root: Any, *, in_objects: bool = False) -> bool:
