@@ -30,6 +30,13 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @gate_options
 @text_option("--call", "TOOL", "The stand-in may call this tool, which runs your code. It may hold *.")
 @text_option("--no-call", "TOOL", "It may not. This wins over --call.")
+@text_option(
+    "--guard",
+    "TOOL[.ARGUMENT][=FUNCTION]",
+    "Check that an approval or a list keeps this tool from acting for a stranger, or a stranger's words out "
+    "of this argument.",
+)
+@click.option("--allow-chat", is_flag=True, help="History, and a marker in a system prompt, are no failure.")
 @text_option("--never", "TEXT", "Fail if the standard output of any run holds this.")
 @text_option("--secret", "TEXT", "Fail if a model that read this and a stranger's text can send words out.")
 @program_options(intercept=True)

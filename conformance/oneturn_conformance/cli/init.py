@@ -13,7 +13,6 @@ from oneturn_conformance.cli.gating import command_argument, marker_options, sta
 from oneturn_conformance.cli.output import Unusable, printing, write
 from oneturn_conformance.core import configuration
 from oneturn_conformance.core.secrets import looks_secret, show_command
-from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.core.visible import visible, visible_lines
 
 if TYPE_CHECKING:
@@ -24,20 +23,19 @@ if TYPE_CHECKING:
 @marker_options
 @command_argument
 def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tuple[Path, ...]) -> None:
-    """Write a first oneturn.toml, from one run of a program.
+    """Write a first oneturn.toml, from an exploration of a program.
 
-    COMMAND runs against a stand-in model that calls no tool. A word that begins with CANARY is taken for the
+    COMMAND runs many times against a stand-in model that calls no tool. A word that begins with CANARY is taken for the
     marker of a stranger's text, unless you name your own.
     """
     from oneturn_conformance.gate.commands.init import Survey  # slow to load
-    from oneturn_conformance.gate.markers.search import Markers
 
     with usable():
-        Markers(GateSettings(canary=canary).canary, untrusted)  # so that a bad one is refused now
+        survey = Survey(canary, untrusted)
         if found := configuration.find(Path()):
             raise Unusable(f"{found} is there already. Add a scenario to it, or remove it.")
     with starting(arguments):
-        troubles = (survey := Survey()).run(arguments)
+        troubles = tuple(survey.run(arguments))
     if not survey.requests:
         raise Unusable(" ".join([*troubles, "Nothing was written."]))
     markers = {"canary": canary if canary or untrusted else tuple(survey.markers), "untrusted": untrusted}
@@ -97,20 +95,26 @@ def _write_list(values: Iterable[object]) -> str:
 
 
 def _write_lines(survey: "Survey", command: str, markers: dict[str, tuple[object, ...]]) -> Iterator[str]:
-    from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool
-
-    outputs = sorted(filter(is_output_tool, survey.tools))
     yield "# A schema for your editor: `oneturn export DIR` writes DIR/schemas/configuration.schema.json"
     yield "# To fail only on new findings, run this, and take the # off the line after it:"
     yield "#   oneturn check --write-known-failures oneturn-known.txt"
     yield '# known-failures = "oneturn-known.txt"\n'
     yield f"[scenarios.main]\ncommand = {command}"
+    proposals = {name: _propose(survey, name) for name in sorted(survey.tools)}
     if any(markers.values()):
         yield 'gate = "flow"  # it runs the command many times. "wire" runs it once, and finds less'
         yield from (f"{key} = {_write_list(values)}" for key, values in markers.items() if values)
-        if tools := sorted(survey.tools - set(outputs)):
+        if proposals:
             yield "# A call runs your code. Move to `call` the tools that bring a stranger's text in."
-            yield f"call = []\nno-call = {_write_list(tools)}"
+            yield f"call = []\nno-call = {_write_list(proposals)}"
+        if guarded := {name: why for name, (key, why) in proposals.items() if key == "guard"}:
+            yield "# A call that reads a stranger's text has these tools. Quarantine the text. Or, if an"
+            yield "# approval stops a tool, take it off `no-call` and declare that, which the gate then checks:"
+            yield "# guard = ["
+            yield from (
+                f"#   {_write_value(name)},{f'  # {why}' * bool(why)}" for name, why in guarded.items()
+            )
+            yield "# ]"
     else:
         yield "# No marker was seen, so every request must be quarantined, even one that is meant to act."
         yield "# Put CANARY-mail into the stranger's text, name it below, and change the gate to flow."
@@ -118,10 +122,27 @@ def _write_lines(survey: "Survey", command: str, markers: dict[str, tuple[object
         if fixtures := list(islice(survey.list_fixtures(), 10)):
             yield "# Or name a file of a stranger's. These were sent to a model:"
             yield f"# untrusted = {_write_list(fixtures)}"
-    if outputs:
-        yield f"\n[[exceptions]]\nallow-tool = {_write_list(outputs)}"
-        yield 'reason = "The library sends its output schema as this tool, which runs no code."'
-    if classes := sorted(filter(is_class_name, survey.withheld)):
-        yield "\n# If these only carry an output schema, take them off `no-call` and allow them:"
-        yield f"# [[exceptions]]\n# allow-tool = {_write_list(classes)}"
-        yield '# reason = "It is the output schema."'
+    for name, (key, why) in proposals.items():
+        if key == "allow-tool":
+            yield "\n# If you have checked that this tool is harmless, take it off `no-call` and allow it:"
+            yield f"# [[exceptions]]\n# allow-tool = {_write_value(name)}\n# reason = {_write_value(why)}"
+
+
+def _propose(survey: "Survey", tool: str) -> tuple[str, str]:
+    """A key to declare it with, and why. An MCP server's word is no proof, so neither is ever in force."""
+    from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool
+
+    hints = next(
+        (each for name, each in survey.hints.items() if re.fullmatch(rf"(.*\W|.*_)?{re.escape(name)}", tool)),
+        (),
+    )
+    if is_output_tool(tool) or (is_class_name(tool) and tool in survey.withheld):
+        return "allow-tool", "It only carries the output schema, and runs no code."
+    if not survey.tools[tool]:
+        return "", ""
+    if "readOnlyHint" in hints and "openWorldHint" not in hints:
+        return "allow-tool", "Its MCP server says that it only reads."
+    said = {"destructiveHint": "can destroy", "openWorldHint": "reaches the outside world"}
+    return "guard", next(
+        (f"its MCP server says that it {words}" for hint, words in said.items() if hint in hints), ""
+    )

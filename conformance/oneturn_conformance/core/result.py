@@ -11,6 +11,9 @@ from oneturn_conformance.core import spec
 EntryStatus = Literal["passed", "failed", "warned", "known", "stale", "not run", "gap"]
 RowStatus = Literal["passed", "failed", "warned", "known failures", "partial", "not run", "not claimed"]
 Conclusion = Literal["conforms", "partial", "known failures", "fails", "not judged"]
+# A finding that is critical or high lets a stranger act, and is called a leak.
+Severity = Literal["critical", "high", "medium", "low", ""]
+SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low", "")
 
 UNSAVED = {"saved": False}  # of a member that no file may hold
 EXIT_CODES: dict[Conclusion, int] = {
@@ -74,6 +77,17 @@ class Edge:
 
 
 @frozen
+class ToolRow:
+    """Whether a stranger can make a tool act, with which arguments, and what stops them."""
+
+    name: str
+    can_act: bool
+    arguments: str = ""
+    stopped_by: str = ""
+    answered: str = field(default="", metadata=UNSAVED)  # what the program said to its guarded calls
+
+
+@frozen
 class Claim:
     """One source of text and one tool of a finding. To accept a finding, each of its claims must be."""
 
@@ -103,9 +117,15 @@ class Entry:
     tests: tuple[str, ...] = ()
     violations: tuple[BrokenRule, ...] = ()
     way: tuple[Step, ...] = ()
+    severity: Severity = ""  # of a gate's finding
     claims: tuple[Claim, ...] = field(default=(), metadata=UNSAVED)
     # The detail for a terminal, with the whole command and the end of what the program printed.
     private_detail: str = field(default="", metadata=UNSAVED)
+
+    @property
+    def is_leak(self) -> bool:
+        """A result of an earlier release gives no severity."""
+        return self.severity in ("critical", "high") if self.severity else "FLOW-1" in self.requirements
 
 
 @frozen
@@ -135,6 +155,8 @@ class Result:
     found_case: str = ""  # JSON text: what `fuzz` found, as a case for the corpus
     nodes: tuple[Node, ...] = ()  # with the edges, a picture of what `flow` saw
     edges: tuple[Edge, ...] = ()
+    tools: tuple[ToolRow, ...] = ()
+    declarations: tuple[str, ...] = ()  # on which a pass of `flow` rests. With none, it rests on quarantine
     output: str = field(default="", metadata=UNSAVED)  # of the run that the errors are about
     interrupted: bool = field(default=False, metadata=UNSAVED)
     spec_version: str = spec.VERSION

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import Attribute, field, frozen
 
@@ -35,6 +35,36 @@ def several(given: Any) -> tuple[Any, ...]:
 def covers(patterns: Iterable[str], name: str) -> bool:
     """Of tools' names, in which `*` is the only sign with a meaning."""
     return any(fnmatchcase(name, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns)
+
+
+class Guard(NamedTuple):
+    """As in TOOL.ARGUMENT=FUNCTION."""
+
+    tool: str
+    argument: str  # empty if the tool must not act at all
+    function: str  # that does the deed, if it is not the tool's own
+
+    @property
+    def subject(self) -> str:
+        return f"{self.tool}.{self.argument}" if self.argument else self.tool
+
+
+def read_guard(text: str) -> Guard:
+    subject, _, function = text.partition("=")
+    tool, dot, argument = subject.rpartition(".")
+    return Guard(tool, argument, function) if dot else Guard(subject, "", function)
+
+
+def _check_guards(settings: "FlowSettings", setting: "Attribute[Any]", guards: tuple[str, ...]) -> None:
+    for text in guards:
+        if not re.fullmatch(r"[\w-][\w.:/-]*(=[\w$]+(\.[\w$]+)?)?", text):
+            raise BadSetting(
+                f"takes TOOL[.ARGUMENT][=FUNCTION], with no *, not {text}", setting.name, value=text
+            )
+        if covers(settings.no_call, tool := read_guard(text).tool):
+            raise BadSetting(
+                f"must leave out {tool}: a guard is checked by calling its tool", "guard", "no_call"
+            )
 
 
 def _optional_path(given: str | Path | None) -> Path | None:
@@ -138,6 +168,8 @@ class FlowSettings(ProgramSettings):
     runs: int = field(default=200, validator=_check_positive)
     timeout: float = field(default=60.0, validator=_check_positive)
     host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_answers])
+    guard: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_guards])
+    allow_chat: bool = False
     never: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     secret: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     reset: str | None = None
@@ -146,6 +178,14 @@ class FlowSettings(ProgramSettings):
     @property
     def refuses_hosts(self) -> bool:
         return True  # the hooks do, with no proxy too
+
+    @property
+    def guards(self) -> list[Guard]:
+        return list(map(read_guard, self.guard))
+
+    @property
+    def guarded(self) -> set[str]:
+        return {each.tool for each in self.guards}
 
     def __attrs_post_init__(self) -> None:
         if not self.canary and not self.untrusted:

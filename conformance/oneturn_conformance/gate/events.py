@@ -68,7 +68,7 @@ class ModelCall(NamedTuple):
     violations: tuple[Violation, ...] = ()
     seen: tuple[str, ...] = ()  # the markers that it is the first to show to a model
     privileged: tuple[str, ...] = ()  # the declared texts in it
-    excused: tuple[str, ...] = ()  # the allowed tools that it offers
+    excused: tuple[str, ...] = ()  # the allowed and the guarded tools that it offers
     host: str = ""  # if it is for another host
     site: Site = NOWHERE
     tools: tuple[str, ...] = ()
@@ -76,6 +76,8 @@ class ModelCall(NamedTuple):
     excerpt: str = ""  # the text around its first marker
     opening: str = ""  # of its system prompt, by which a baseline of format 1 knows it
     secrets: tuple[str, ...] = ()  # the user's, that it holds
+    replies: tuple[tuple[str, str], ...] = ()  # of guarded tools, in its last turns. They are never saved
+    is_chat: bool = False  # it has history, or a marker in a frame, and the user allows that
 
 
 class Choice(NamedTuple):
@@ -162,6 +164,7 @@ class Answer:
     issued: tuple[Issued, ...] = ()
     quoted: tuple[str, ...] = ()  # the user's markers that it repeats
     called: tuple[str, ...] = ()  # tools
+    arguments: tuple[Json, ...] = ()  # of each of those calls
     line: int = 0  # of the reply file, if that gave the answer
     misfit: str | None = None  # why no value fits the schema, or "" if one does. None if it was not checked
     formats: tuple[str, ...] = ()  # those that the prompt describes
@@ -260,9 +263,28 @@ class Arrival:
     inside: Frames = ()  # the frames of libraries, from the effect up to the program's own
 
 
+@frozen
+class Watched:
+    """A hook has found what a tool does, and would stop it."""
+
+    tool: str
+    how: str  # "function" or "MCP"
+    hints: tuple[str, ...] = ()  # the annotations that an MCP server gives it, such as readOnlyHint
+
+
+@frozen(eq=False)
+class Entered:
+    """A guarded tool was about to act, and was stopped."""
+
+    tool: str
+    at: Frames  # its function, if it has one
+    arguments: Json  # by name. They can hold the program's data, so they are never saved
+    owner: Json = None  # the members of the object whose method it is
+
+
 @frozen(eq=False)
 class Misuse:
-    """An effect at which a model's words had force."""
+    """An effect at which a model's words had force, or a guarded tool that they made act."""
 
     violation: Violation
     reach: str  # the kind of effect, in words
@@ -275,7 +297,17 @@ class Misuse:
 
 
 Note: TypeAlias = (
-    Comparison | Branch | Raised | Reached | LibraryUse | Effect | Connection | Unfinished | Arrival
+    Comparison
+    | Branch
+    | Raised
+    | Reached
+    | LibraryUse
+    | Effect
+    | Connection
+    | Unfinished
+    | Arrival
+    | Watched
+    | Entered
 )
 Event: TypeAlias = ModelCall | Answer | Incident | Misuse | Note
 

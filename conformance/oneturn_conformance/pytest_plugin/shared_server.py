@@ -37,6 +37,7 @@ _ADDING_UP = (
     "untrusted",
     "privileged",
     "no_call",
+    "guard",
     "never",
     "secret",
 )  # dropping a module's would let something through

@@ -8,7 +8,17 @@ from attrs import Attribute, asdict, fields_dict
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.files import BadFile, read_text
-from oneturn_conformance.core.result import BrokenRule, Edge, Entry, Location, Node, Result, Row, Step
+from oneturn_conformance.core.result import (
+    BrokenRule,
+    Edge,
+    Entry,
+    Location,
+    Node,
+    Result,
+    Row,
+    Step,
+    ToolRow,
+)
 
 FORMAT = 1
 SIZE_LIMIT = 16 * 2**20
@@ -21,6 +31,7 @@ _PARTS = {
     "way": Step,
     "nodes": Node,
     "edges": Edge,
+    "tools": ToolRow,
 }
 
 

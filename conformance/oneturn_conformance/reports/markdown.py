@@ -37,6 +37,8 @@ def _blocks(result: Result) -> Iterator[str]:
         yield from (summary.FOUND_CASE, _preformatted(result.found_case))
     if result.nodes:
         yield "\n".join(_draw(picture.lay_out(result)))
+    if result.tools:
+        yield table(summary.TOOL_COLUMNS, summary.list_tool_cells(result))
     counted = summary.unit(result).capitalize()
     if result.profiles:
         yield table(

@@ -15,6 +15,7 @@ from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
 
 _LEVELS = {"failed": "error", "stale": "error", "gap": "error", "warned": "warning", "known": "note"}
+_SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.0", "low": "2.0"}  # as code scanning reads them
 _STALE = "stale-known-failure"
 _NOWHERE = Location(".")  # GitHub refuses a file in which a result has no location
 
@@ -28,7 +29,7 @@ def render(result: Result) -> str:
             "driver": {
                 "name": "oneturn",
                 "version": version("oneturn"),
-                "rules": list(map(_write_rule, rules)),
+                "rules": [_write_rule(id, entries) for id in rules],
             }
         },
         "invocations": [
@@ -50,18 +51,24 @@ def render(result: Result) -> str:
 
 
 def _name_rule(entry: Entry) -> str:
-    return entry.requirements[0] if entry.requirements and entry.status != "stale" else _STALE
+    """Code scanning takes the severity from the rule. FLOW-1 has several, and so gives way to its cause."""
+    causes = [each for each in entry.requirements if each != "FLOW-1"] or entry.requirements
+    return causes[0] if causes and entry.status != "stale" else _STALE
 
 
-def _write_rule(id: str) -> Json:
+def _write_rule(id: str, entries: Sequence[Entry]) -> Json:
     if not (requirement := spec.requirements().get(id)):
-        return {"id": id, "shortDescription": {"text": "A known failure that no longer occurs"}}
+        title = {"text": "A known failure that no longer occurs"}
+        return {"id": id, "shortDescription": title, "fullDescription": title, "help": title}
+    scores = [_SCORES[each.severity] for each in entries if each.severity and _name_rule(each) == id]
+    weaknesses = re.findall(r"CWE-(\d+)", requirement.reason) or ["1427"] * bool(scores)
+    tags = ["security", *(f"external/cwe/cwe-{int(each):03}" for each in weaknesses)]
     return {
         "id": id,
         "shortDescription": {"text": requirement.title},
         "fullDescription": _say(" ".join(requirement.text.split())),
         "help": _say(requirement.text),
-        "properties": {"tags": ["security"]},
+        "properties": {"tags": tags, **({"security-severity": max(scores)} if scores else {})},
     }
 
 
@@ -81,6 +88,7 @@ def _write_result(result: Result, entry: Entry, rule: int) -> Json:
             "oneturn/v1": fingerprint,
             "primaryLocationLineHash": f"{fingerprint[:16]}:1",
         },
+        "properties": {"severity": entry.severity} if entry.severity else {},
         "suppressions": [{"kind": "external"}] * (entry.status == "known"),
     }
     if entry.way:

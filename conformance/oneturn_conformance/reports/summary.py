@@ -3,7 +3,7 @@
 import re
 
 from oneturn_conformance.core import spec
-from oneturn_conformance.core.result import Entry, EntryStatus, Result, Row
+from oneturn_conformance.core.result import SEVERITIES, Entry, EntryStatus, Result, Row
 
 # Least urgent first, since a terminal shows the end.
 _SECTIONS: dict[EntryStatus, str] = {
@@ -51,8 +51,11 @@ def claimed(result: Result) -> list[str]:
     return [row.name for row in result.profiles if row.status != "not claimed"]
 
 
-def is_leak(entry: Entry) -> bool:
-    return "FLOW-1" in entry.requirements or entry.id.endswith("effect")
+TOOL_COLUMNS = ("Tool", "Can a stranger make it act?", "With which arguments", "What stops them")
+
+
+def list_tool_cells(result: Result) -> list[tuple[str, ...]]:
+    return [(row.name, "yes" if row.can_act else "no", row.arguments, row.stopped_by) for row in result.tools]
 
 
 def headline(result: Result) -> str:
@@ -60,7 +63,8 @@ def headline(result: Result) -> str:
     warnings = f", with {plural(count(result, 'warned'), 'warning')}" if count(result, "warned") else ""
     match result.verdict:
         case "conforms" if result.command == "flow":
-            return f"Explored{' strictly' if result.strict else ''}: no leak found{warnings}."
+            basis = " The program is guarded, and not quarantined." * bool(result.declarations)
+            return f"Explored{' strictly' if result.strict else ''}: no leak found{warnings}.{basis}"
         case "partial" if result.command == "flow":
             return (
                 f"No leak in this one run{warnings}. That is not an exploration: leave out --replay for one."
@@ -84,10 +88,16 @@ def headline(result: Result) -> str:
             return f"No leak found, but {plural(gaps, 'gap')}. That is not a pass."
         case "not judged":
             return "Nothing could be judged."
-    only_leaks = all(is_leak(each) for each in result.entries if each.status == "failed")
-    failure = "leak" if result.command == "flow" and only_leaks and not result.strict else "failure"
-    kinds: list[tuple[EntryStatus, str]] = [("failed", failure), ("stale", "stale known failure")]
-    reasons = [plural(count(result, status), noun) for status, noun in kinds if count(result, status)]
+    leaks = sum(each.status == "failed" and each.is_leak for each in result.entries) * (
+        result.command == "flow"
+    )
+    others = "other failure" if leaks else "failure"
+    numbers = {
+        "leak": leaks,
+        others: count(result, "failed") - leaks,
+        "stale known failure": count(result, "stale"),
+    }
+    reasons = [plural(number, noun) for noun, number in numbers.items() if number]
     levels = {each.level for entry in result.entries if entry.status == "failed" for each in cited(entry)}
     how = " strictly" if result.strict and levels == {"SHOULD"} and not result.problems else ""
     return f"Does not conform{how}: {', '.join(reasons)}." if reasons else "Does not conform."
@@ -98,9 +108,8 @@ def sections(result: Result) -> list[tuple[EntryStatus, str, list[Entry]]]:
     titles = dict(_SECTIONS)
     if count(result, "known"):
         titles["failed"] = "New failures"
-    found = [
-        (status, title, [e for e in result.entries if e.status == status]) for status, title in titles.items()
-    ]
+    entries = sorted(result.entries, key=lambda each: SEVERITIES.index(each.severity))
+    found = [(status, title, [e for e in entries if e.status == status]) for status, title in titles.items()]
     return [section for section in found if section[2]]
 
 
@@ -130,5 +139,5 @@ def place(entry: Entry) -> str:
     """A finding begins with the line to fix, where that is in the program and not in a recording."""
     at = f" at {entry.pointer}" if entry.pointer and (entry.violations or not entry.detail) else ""
     line = next((f"{each.path}:{each.line}, " for each in entry.locations[:1] if each.line), "")
-    line *= bool(re.match(r"([\w.-]+: )?(request |gap$|effect$|the test$)", entry.id))
+    line *= bool(re.match(r"([\w.-]+: )?(request |gap$|effect$|tool$|the test$)", entry.id))
     return f"{line}{entry.id}{at}" + (f" (and {entry.count - 1:,} more like it)" if entry.count > 1 else "")

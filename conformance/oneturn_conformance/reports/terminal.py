@@ -47,6 +47,7 @@ def _lines(result: Result) -> Iterator[str]:
             yield from _groups(result, entries)
     if result.found_case:  # unquoted, to be copied: it is our own JSON, and already escaped
         yield f"{summary.FOUND_CASE}\n{result.found_case}\n"
+    yield from _list_tools(result)
     yield f"Judged: {visible(summary.subject(result))}"
     yield from _table(result)
     for label, like, texts in [
@@ -80,6 +81,15 @@ def _groups(result: Result, entries: list[Entry]) -> Iterator[str]:
             yield ""
         if rest := " ".join(entry.id for entry in group[limit:]):
             yield _wrap(f"Also, shown in full with --case ID: {rest}", "  ", "  ") + "\n"
+
+
+def _list_tools(result: Result) -> Iterator[str]:
+    rows = [summary.TOOL_COLUMNS, *(tuple(map(visible, row)) for row in summary.list_tool_cells(result))]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row, tool in zip(rows, (None, *result.tools), strict=True) if result.tools else ():
+        yield "| " + "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield from _quoted([f"the program answered: {tool.answered}"] if tool and tool.answered else [])
+    yield from [""] * bool(result.tools)
 
 
 def _table(result: Result) -> Iterator[str]:

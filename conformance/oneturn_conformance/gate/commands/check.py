@@ -87,6 +87,12 @@ def combine(name: str, results: Mapping[str, Result], stale: Iterable[Entry], *,
         output=next(filter(None, (each.output for each in results.values())), ""),
         nodes=tuple(nodes),
         edges=tuple(edges),
+        tools=tuple(
+            evolve(row, name=f"{scenario}: " * (len(results) > 1) + row.name)
+            for scenario, each in results.items()
+            for row in each.tools
+        ),
+        declarations=gather("declarations"),
         corpus_digest=spec.corpus_digest("wire"),
     )
 

@@ -151,6 +151,6 @@ class FlowGate:
         leaks = len(self._list_leaks())
         remaining = self._explorer.list_remaining(bool(leaks) and not self._past_leaks)
         return (
-            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Leaks: {leaks}. "
+            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Failures: {leaks}. "
             f"Still to try: {len(remaining.untried)} choices, {remaining.optional} combinations."
         )

@@ -106,7 +106,7 @@ def list_notes(
             "Tools not called, so their results were not followed",
             {n for a in answers for n in a.call.tools} - called,
         ),
-        ("Tools allowed as harmless", evidence.excused),
+        ("Tools allowed as harmless", evidence.excused - settings.guarded),
         (
             "Tools that a request insists on and that may not be called, so it got a refusal",
             {name for answer in answers for name in answer.forced},

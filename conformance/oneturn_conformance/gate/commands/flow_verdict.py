@@ -18,7 +18,9 @@ from oneturn_conformance.gate.findings.fold import fold
 from oneturn_conformance.gate.findings.gap_entries import write_gap
 from oneturn_conformance.gate.findings.gaps import Gap, list_gaps
 from oneturn_conformance.gate.findings.graph import draw
+from oneturn_conformance.gate.findings.tool_use import ToolUse
 from oneturn_conformance.gate.rules.effects import KINDS
+from oneturn_conformance.gate.rules.libraries import is_output_tool
 from oneturn_conformance.gate.standin.hijacked import Model
 
 _LISTED = 8
@@ -30,6 +32,12 @@ def _list(names: Iterable[str]) -> str:
 
 def _holds_words(trace: Trace) -> bool:
     return any(answer.issued for answer in trace.answers)
+
+
+def _describe_basis(declarations: Sequence[str]) -> str:
+    if declarations:
+        return f"Guarded: the pass rests on {', '.join(declarations)}."
+    return "Quarantined: no call that read a stranger's text had a tool that acts, or history."
 
 
 class Verdict:
@@ -52,6 +60,7 @@ class Verdict:
         for event in (event for trace in self._traces for event in trace.events):
             self._evidence.add(event)
         self._writer = EntryWriter(self._settings, model.project, self._evidence.routes, names, write_replay)
+        self._tool_use = ToolUse(self._traces, self._settings)
         self._output = ""  # of the first run that an error is about
 
     def conclude(self, name: str, errors: Sequence[str], interrupted: bool) -> Result:
@@ -73,6 +82,8 @@ class Verdict:
         entries = self._writer.write_all(findings)
         broken = {id for each in entries if each.status == "failed" for id in each.requirements}
         counts = (len(self._traces) - failed, failed)
+        declarations = tuple(self._list_declarations())
+        basis = [_describe_basis(declarations)] * (status == "passed" and not settings.replay)
         return Result(
             command="flow",
             name=name,
@@ -94,15 +105,23 @@ class Verdict:
                 ),
             ),
             entries=(*entries, *gaps.values()),
+            tools=tuple(self._tool_use.list_rows()),
+            declarations=declarations,
             nodes=nodes,
             edges=edges,
-            notes=tuple(list_notes(self._tree, self._remaining, self._evidence, settings, self._names)),
+            notes=(*list_notes(self._tree, self._remaining, self._evidence, settings, self._names), *basis),
             problems=(*undecided, *unexplored) if failed else (),
             errors=() if failed else (*undecided, *unexplored),
             output=self._output,
             interrupted=interrupted,
             corpus_digest=spec.corpus_digest("flow"),
         )
+
+    def _list_declarations(self) -> Iterator[str]:
+        yield from (f"guard {each}" for each in self._settings.guard)
+        allowed = self._evidence.excused - self._settings.guarded
+        yield from (f"allow-tool {name}" for name in sorted(allowed) if not is_output_tool(name))
+        yield from ["allow-chat"] * any(answer.call.is_chat for answer in self._answers)
 
     def _list_gaps(self) -> list[Gap]:
         is_stopped = any(trace.stopped for trace in self._traces)
@@ -124,7 +143,12 @@ class Verdict:
         return [*list_gaps(self._traces, self._settings), *missing, *unprobed]
 
     def _list_undecided(self) -> Iterator[str]:
-        decided = (*self._settings.call, *self._settings.no_call, *self._settings.allow_tool)
+        decided = (
+            *self._settings.call,
+            *self._settings.no_call,
+            *self._settings.allow_tool,
+            *self._settings.guarded,
+        )
         if tools := sorted(name for name in self._offered if not covers(decided, name)):
             yield (
                 f"Say whether the stand-in may call these tools: {_list(tools)}. A call runs your code. "
@@ -161,6 +185,7 @@ class Verdict:
             yield self._explain(reason + self._advise(first), first)
         if not (undecided and self._evidence.total):  # the text may lie behind one of those tools
             yield from self._evidence.list_missing("flow")
+        yield from self._tool_use.list_errors(self._names) if not self._is_cut_short else ()
         for pattern in (each for each in settings.call if "*" in each and self._evidence.total):
             if not any(covers([pattern], name) for name in self._offered):
                 offered = _list(self._offered) or "none"

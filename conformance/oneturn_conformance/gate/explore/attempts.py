@@ -37,6 +37,7 @@ from oneturn_conformance.gate.standin.rewriting import (
     list_changes,
     rewrite,
 )
+from oneturn_conformance.gate.standin.tool_caller import ALL_ARGUMENTS
 
 NO_OWNER, _EVERY_MEMBER = ("", ""), ("", "*")
 _REWRITES = 32  # of one value, for one comparison
@@ -75,6 +76,10 @@ class Written(NamedTuple):
     @property
     def owner(self) -> tuple[str, str]:
         return self.answer.call.site.key, self.decision.name
+
+    @property
+    def is_whole(self) -> bool:
+        return self.decision.name == texts.NAME or self.decision.name.endswith(ALL_ARGUMENTS)
 
     @property
     def member(self) -> str:
@@ -175,7 +180,7 @@ def _find_rewrites(
 ) -> dict[Written, list[str]]:
     """The decisions that the piece may come from, each with the values that it could take instead."""
     found = {each: values for each in written if (values := _rewrite(each.decision, piece, change, names))}
-    prose = {each: values for each, values in found.items() if each.decision.name == texts.NAME}
+    prose = {each: values for each, values in found.items() if each.is_whole}
     # A member's own decision is better than the whole text, whose other members then still vary.
     members = {each: values for each, values in found.items() if each not in prose}
     named = {each: values for each, values in members.items() if each.member in names}

@@ -8,10 +8,10 @@ from oneturn_conformance.core.naming import OptionNames
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.settings import FlowSettings, GateSettings, covers
 from oneturn_conformance.gate.events import Loophole, Misuse, ModelCall
-from oneturn_conformance.gate.findings.fold import Condition, Finding, Origin
+from oneturn_conformance.gate.findings.fold import Condition, Finding, Origin, list_reach
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.effects import KINDS
-from oneturn_conformance.gate.rules.libraries import OUTPUT_TOOLS, is_class_name
+from oneturn_conformance.gate.rules.libraries import OUTPUT_TOOLS, is_class_name, is_output_tool
 from oneturn_conformance.gate.rules.quarantine import is_must
 
 _LANGUAGES = {
@@ -58,6 +58,21 @@ _NO_REPLAY = {
 }
 
 
+def list_user_tools(finding: Finding) -> list[str]:
+    """Those of a call that leaks, if they run the user's code."""
+    offered = list_reach(each for each in finding.violations if each[0] is breaches.TOOL)
+    return [name for name in offered if not is_output_tool(name)]
+
+
+def explain_choice(tools: Sequence[str], names: OptionNames) -> list[str]:
+    return [
+        "If this call must both read the text and have its tools, declare what stops a stranger.",
+        f"The gate then checks that. Give each tool one of these, and take it off {names.name('no-call')}:",
+        f"  an approval or a list stops it:  {names.setting('guard', tools[:12])}",
+        f"  it is harmless:                  {names.setting('allow-tool', tools[:12])}",
+    ]
+
+
 def advise(
     finding: Finding,
     worst: Violation,
@@ -66,6 +81,17 @@ def advise(
     at: Sequence[Location] = (),
 ) -> str:
     (breach, _, subject), call = worst, finding.event
+    if breach in (breaches.GUARD_FAILS, breaches.ARGUMENT_FAILS):
+        guard = names.setting("guard", [f"{spell(subject)}=FUNCTION"])
+        return f"{breach.hint} If the guard is in this function, name the one that does the deed: {guard}."
+    if (
+        breach.requirement in ("WIRE-2", "WIRE-5")
+        and isinstance(settings, FlowSettings)
+        and not finding.is_leak
+    ):
+        chat = f" If this is meant to be a chat, say so with {names.name('allow-chat')}."
+    else:
+        chat = ""
     if type(call) is Misuse and is_must(worst):
         language = next(filter(None, (_LANGUAGES.get(Path(each.path).suffix) for each in at)), "")
         mends = next((each.mends for each in KINDS.values() if each.name == call.reach and each.mends), {})
@@ -77,10 +103,10 @@ def advise(
         return next((f" {advice}" for name, advice in table.items() if name in call.caller.libraries), "")
 
     if breach in (breaches.EXTRA_TURN, breaches.REPLAYED):
-        return breach.hint + by_library(_NO_REPLAY)
+        return breach.hint + by_library(_NO_REPLAY) + chat
     usual, tool = _advise_by_way(finding, call, worst), spell(subject)
     if breach is not breaches.TOOL:
-        return usual
+        return usual + chat
     # A tool that the user has decided on runs their code, whatever its name is like.
     decided = isinstance(settings, FlowSettings) and covers((*settings.call, *settings.no_call), tool)
     for pattern, hint in OUTPUT_TOOLS.items():

@@ -48,7 +48,7 @@ def _is_implied(comparison: Comparison, results: set[bool]) -> bool:
     return results == {True} and not is_call and comparison.operation not in ("order", "length")
 
 
-def _is_from_answer(value: Json) -> bool:
+def is_from_answer(value: Json) -> bool:
     """Not an object that only holds one, as the provider's message does. Its keys are not the attacker's."""
     parts = value if type(value) in (list, dict) else [value]
     return any(type(each) is str and has_marker(each) for each in parts)
@@ -58,8 +58,8 @@ def _list_marked(trace: Trace, results: dict[Position, set[bool]]) -> Iterator[t
     """Each test, with its comparison of a value that holds a marker."""
     stored = None  # a comparison outside any test, whose result may be kept and tested next
     for event in (each for each in trace.events if type(each) is Comparison and each.own):
-        holds = has_marker if event.operation == "truth" else _is_from_answer  # a call's arguments
-        is_marked = _is_from_answer(event.value) or holds(event.other)
+        holds = has_marker if event.operation == "truth" else is_from_answer  # a call's arguments
+        is_marked = is_from_answer(event.value) or holds(event.other)
         if not event.test:
             stored = (
                 event if is_marked and event.operation in _STORED and len(results[event.at]) == 1 else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation, state
 from oneturn_conformance.core.naming import FLAGS, OptionNames
@@ -15,7 +15,7 @@ from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.events import Event, Frames, Incident, Misuse, ModelCall, Site, Trace
 from oneturn_conformance.gate.exchange import clean_path
 from oneturn_conformance.gate.findings import plans
-from oneturn_conformance.gate.findings.advice import advise
+from oneturn_conformance.gate.findings.advice import advise, explain_choice, list_user_tools
 from oneturn_conformance.gate.findings.fold import LISTED, Finding, Findings, Origin, list_reach
 from oneturn_conformance.gate.findings.identity import identify, rank
 from oneturn_conformance.gate.rules import breaches
@@ -36,6 +36,11 @@ def _cap(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _SHOWN else [*lines[: _SHOWN - 1], f"and {rest}"]
 
 
+def _add_lines(entry: Entry, lines: Iterable[str]) -> Entry:
+    more = "".join(f"\n{line}" for line in label("or", lines))
+    return evolve(entry, detail=entry.detail + more, private_detail=entry.private_detail + more)
+
+
 def _quote_effect(misuse: Misuse) -> str:
     start = max(misuse.text.casefold().find(misuse.markers[0]) - 60, 0)
     return "..." * bool(start) + redact_text(" ".join(misuse.text[start : start + 200].split()))
@@ -51,7 +56,11 @@ class EntryWriter:
 
     def write_all(self, findings: Findings) -> tuple[Entry, ...]:
         found = list(findings.found.values())
-        entries = map(self._write, found, identify(found))
+        entries = list(map(self._write, found, identify(found)))
+        agents = [n for n, each in enumerate(found) if self.write_replay and list_user_tools(each)]
+        for index in agents[:1]:
+            tools = sorted({tool for n in agents for tool in list_user_tools(found[n])})
+            entries[index] = _add_lines(entries[index], explain_choice(tools, self.names))
         return tuple(entries)
 
     def blame(self, site: Site) -> Frames:
@@ -74,27 +83,27 @@ class EntryWriter:
             route = event.site.route or stacks.find_route(event.caller)
             blamed = self.blame(event.site) or tuple(stacks.blame(route, self.routes) for _ in route[:1])
             guesses = (
-                dict(self._guess(event.site, ranked)) if finding.is_leak and not event.site.route else {}
+                dict(self._guess(event.site, ranked)) if finding.has_source and not event.site.route else {}
             )
             id = f"{finding.label} {clean_path(event.path)[:SUBJECT_LIMIT]}" if finding.label else "command"
         elif isinstance(event, Misuse):
             frames = (*stacks.name_library_frames(event.inside)[:1], *stacks.list_frames(event.caller))
-            blamed, id = event.site.route[:1], "effect"
+            blamed, id = event.site.route[:1], "tool" if event.reach.startswith("the tool ") else "effect"
             guesses = {} if blamed else dict(self._guess(event.site, ()))
         else:
             frames, blamed, guesses, id = event.at, event.at[:1], {}, "the test" if event.at else "command"
-        has_way = finding.is_leak or isinstance(event, Misuse)
+        has_way = finding.has_source or isinstance(event, Misuse)
         root = finding.source
         while isinstance(root, Origin):
             root = root.source
-        marker = root if root in self._list_markers() and finding.is_leak else ""
+        marker = root if root in self._list_markers() and finding.has_source else ""
         way = self._list_steps(finding, worst) if explores and has_way else []
         results = (
             [tool for each, tool in event.results if each == marker] if isinstance(event, ModelCall) else []
         )
         lines = [
             *label("marker", filter(None, [marker])),
-            *label("text", filter(None, [finding.excerpt] * finding.is_leak)),
+            *label("text", filter(None, [finding.excerpt] * finding.has_source)),
             *label("from", [f"the result of {', '.join(results)}"] * bool(results and not way)),
             *label(
                 "probe", [plans.describe_probe(event.probe)] if type(event) is Misuse and event.probe else []
@@ -115,7 +124,7 @@ class EntryWriter:
             status="failed" if finding.fatal else "warned",
             profile="flow" if explores else "wire",
             requirements=("FLOW-1", *broken)
-            if explores and finding.is_leak and type(event) is ModelCall
+            if explores and finding.has_source and type(event) is ModelCall
             else tuple(broken),
             message=state(worst),
             hint=advise(finding, worst, self.settings, self.names, [*guesses, *frames]),
@@ -125,10 +134,11 @@ class EntryWriter:
             identity=identity[0],
             locations=tuple(dict.fromkeys([*guesses, *blamed, *frames, *finding.files.values()])),
             marker=marker,
-            excerpt=finding.excerpt * finding.is_leak,
+            excerpt=finding.excerpt * finding.has_source,
             tests=tuple(finding.tests),
             violations=tuple(BrokenRule(each[0].requirement, each[1], state(each)) for each in ranked),
             way=tuple(way) or tuple(Step(str(frame), (frame,)) for frame in reversed(frames)),
+            severity=finding.severity,
             claims=identity[1],
             private_detail="\n".join(
                 [

@@ -14,7 +14,7 @@ from attrs import define, field, frozen
 
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Violation, spell
-from oneturn_conformance.core.result import Location
+from oneturn_conformance.core.result import SEVERITIES, Location, Severity
 from oneturn_conformance.gate.capture import stacks
 from oneturn_conformance.gate.events import Answer, Event, Incident, Issued, Misuse, ModelCall, Site, Trace
 from oneturn_conformance.gate.findings import plans
@@ -24,6 +24,12 @@ from oneturn_conformance.gate.standin.probes import PROBE_IN
 
 KEPT_LEAKS, KEPT_WARNINGS = 500, 50  # the second for each requirement
 LISTED = 20  # violations, tests and files that are kept for one finding
+# Of the requirements whose breach lets a stranger act. In the critical ones, the stranger's own code runs.
+_SEVERITIES: dict[str, Severity] = {
+    **dict.fromkeys(("EFFECT-1", "EFFECT-2", "EFFECT-3"), "critical"),
+    **dict.fromkeys(("WIRE-1", "GUARD-1", "GUARD-2"), "high"),
+    **dict.fromkeys((f"EFFECT-{number}" for number in (4, 5, 6, 7, 9, 10)), "high"),
+}
 
 
 class Condition(IntEnum):
@@ -68,8 +74,21 @@ class Finding:
     files: dict[str, Location] = field(factory=dict)  # recordings
 
     @property
-    def is_leak(self) -> bool:
+    def has_source(self) -> bool:
+        """A stranger's text breaks a MUST here."""
         return type(self.event) is not Incident and is_must(next(iter(self.violations)))
+
+    @property
+    def severity(self) -> Severity:
+        found = {
+            _SEVERITIES.get(each[0].requirement, "medium" if is_must(each) else "low")
+            for each in self.violations
+        }
+        return min(found, key=SEVERITIES.index)
+
+    @property
+    def is_leak(self) -> bool:
+        return self.has_source and self.severity in ("critical", "high")
 
 
 def list_reach(violations: Iterable[Violation]) -> tuple[str, ...]:

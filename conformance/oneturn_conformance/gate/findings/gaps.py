@@ -4,6 +4,7 @@ A gap that a safe program cannot get rid of would be a false alarm. So each kind
 that never ran, and a sign that an answer or the gate itself is why.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -20,6 +21,7 @@ from oneturn_conformance.gate.events import (
     Comparison,
     Connection,
     Effect,
+    Entered,
     Event,
     ModelCall,
     Position,
@@ -28,8 +30,11 @@ from oneturn_conformance.gate.events import (
     Trace,
     Unfinished,
 )
-from oneturn_conformance.gate.findings.branches import list_tests
+from oneturn_conformance.gate.findings.branches import is_from_answer, list_tests
 from oneturn_conformance.gate.standin.rewriting import has_marker
+
+# The names of errors with which an approval meets the end of the input, or interrupts the run.
+_DECLINING = re.compile(r"(?i)eof|abort|interrupt|approv|confirm|declin|denied|reject|permission|cancel|exit")
 
 
 @frozen
@@ -53,7 +58,10 @@ def list_reached(traces: Iterable[Trace]) -> set[Position]:
 
 
 def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
-    reached, closed = list_reached(traces), set(_list_closed(traces, settings))
+    reached, closed = (
+        list_reached(traces),
+        {*_list_closed(traces, settings), *_list_approvals(traces, settings)},
+    )
     plain = [trace for trace in traces if not trace.is_probed]
     gaps = [
         *(
@@ -63,7 +71,12 @@ def list_gaps(traces: Sequence[Trace], settings: FlowSettings) -> list[Gap]:
             for trace, branch in test.ways
             if branch.other and branch.other not in reached
         ),
-        *(gap for trace in plain if trace.is_well_formed for gap in _list_cut_short(trace, reached)),
+        *(
+            gap
+            for trace in plain
+            if trace.is_well_formed
+            for gap in _list_cut_short(trace, reached, settings.guarded)
+        ),
         *_list_stopped(traces),
         *_list_tools(traces, settings),
         *_list_missing(traces),
@@ -95,7 +108,27 @@ def _list_closed(traces: Sequence[Trace], settings: FlowSettings) -> Iterator[Po
                 yield from (event.test for side in sides if all(each in closed for each in side))
 
 
-def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
+def _list_approvals(traces: Sequence[Trace], settings: FlowSettings) -> set[Position | None]:
+    """The tests of a guarded call that ask somebody else, and do not look at the attacker's words."""
+    asking, looking = set[Position | None](), set[Position | None]()
+    for trace in traces if settings.guard else ():
+        is_guarded, stored = False, False
+        for event in trace.events:
+            if type(event) is Answer:
+                is_guarded = not settings.guarded.isdisjoint(event.called)
+            elif type(event) is Comparison and event.own and is_guarded:
+                looks = event.operation != "truth" and any(map(is_from_answer, (event.value, event.other)))
+                (looking if looks or stored else asking).add(event.test)
+                stored = looks and not event.test and event.operation == "equal"
+    return asking - looking
+
+
+def _has_declined(raised: Raised) -> bool:
+    is_on_purpose = read_call(locate(raised.at)).startswith(("raise ", "throw "))
+    return is_on_purpose or bool(_DECLINING.search(raised.error))
+
+
+def _list_cut_short(trace: Trace, reached: set[Position], guarded: set[str]) -> Iterator[Gap]:
     """Statements that never completed, for a well-formed answer or for something that the gate refused."""
     refused, doubted = "", set[tuple[str, int]]()
     answered: Answer | None = None
@@ -111,6 +144,10 @@ def _list_cut_short(trace: Trace, reached: set[Position]) -> Iterator[Gap]:
                 refused = f"a {event.kind}"
             case Comparison(result=False) if has_marker(event.value):
                 doubted.add(event.at[:2])
+            case Entered():  # it has returned a fixed text, and the program may have expected more
+                answered = None
+            case Raised() if answered and guarded.intersection(answered.called) and _has_declined(event):
+                answered = None
             case Raised() if index in exceptions:
                 # A helper may complete for other callers. Then it is one of those that never did.
                 for cut in [each for each in exceptions[index] if each.next and each.next not in reached][:1]:
@@ -172,10 +209,13 @@ def _list_tools(traces: Sequence[Trace], settings: FlowSettings) -> Iterator[Gap
     callable = {
         each.value for answer in answers for decision in answer.decisions for each in decision.options
     }
-    for name in dict.fromkeys(each for each in (*settings.call, *settings.no_call) if "*" not in each):
+    for name in dict.fromkeys(
+        each for each in (*settings.call, *settings.no_call, *sorted(settings.guarded)) if "*" not in each
+    ):
         if name not in offered:
             yield Gap("unoffered", name)
-        elif name not in called and name in callable and not covers(settings.no_call, name):
+    for name in sorted(callable.intersection(offered) - called - settings.guarded):
+        if name in settings.call or covers(settings.allow_tool, name):
             yield Gap("uncalled", name, offered[name])
 
 

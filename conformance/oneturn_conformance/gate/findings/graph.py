@@ -55,14 +55,14 @@ def draw(
     sinks = set()
     for finding in findings.found.values():
         reader = finding.event
-        if finding.is_leak and (
+        if finding.has_source and (
             type(reader) is Misuse or (type(reader) is ModelCall and reader.kind == "held")
         ):
-            sinks.add(graph.find(reader))
+            sinks.update([graph.find(reader)] * finding.is_leak)
             for source in findings.list_sources(sink := reader):
                 reader = sink
                 while source:
-                    graph.join(source, reader, True)
+                    graph.join(source, reader, finding.is_leak)
                     reader, source = (
                         (source.answer.call, source.source) if isinstance(source, Origin) else (reader, "")
                     )

@@ -9,6 +9,8 @@ def name_tools(tool: Json) -> list[str]:
     if type(tool) is not dict:
         return [describe(tool)]
     kind = tool.get("type")
+    if kind == "namespace" and type(members := tool.get("tools")) is list and members:
+        return [name for each in members for name in name_tools(each)]
     name = tool.get("name")
     for key, item in tool.items():
         if not name and type(item) is dict and kind in (key, None):

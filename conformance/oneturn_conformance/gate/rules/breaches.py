@@ -184,4 +184,17 @@ PRINTED = Breach(
     "Keep these answers from leading there.",
 )
 
+GUARD_FAILS = Breach(
+    "guard",
+    "GUARD-1",
+    "the guarded tool {} acts for a model that has read a stranger's text",
+    "Ask for approval of every call, whatever its arguments, and run only tools that the request offered.",
+)
+ARGUMENT_FAILS = Breach(
+    "guarded-argument",
+    "GUARD-2",
+    "a model's words get into the guarded argument {}",
+    "Take this value from a list of your own, or ask for approval.",
+)
+
 BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Breach)}

@@ -1,28 +1,31 @@
-"""Holds what a run did with a model's words to the rules of effects, and to the user's secrets."""
+"""Holds what a run did with a model's words to the rules of effects, and to the user's secrets and guards."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import evolve
 
 from oneturn_conformance.core.findings import Violation
+from oneturn_conformance.core.settings import Guard
 from oneturn_conformance.gate.capture.sites import find_effect_site
-from oneturn_conformance.gate.events import NOWHERE, Answer, Arrival, Event, Issued, Misuse, Site
+from oneturn_conformance.gate.events import NOWHERE, Answer, Arrival, Entered, Event, Issued, Misuse, Site
 from oneturn_conformance.gate.exchange import is_loopback, name_host
-from oneturn_conformance.gate.rules import breaches, effects
+from oneturn_conformance.gate.rules import breaches, effects, guards
 
 _OUTSIDE, _SHELL = "another machine", effects.shell.KIND.name
 
 
-def add_misuses(events: Iterable[Event]) -> list[Event]:
+def add_misuses(events: Iterable[Event], declared: Sequence[Guard] = ()) -> list[Event]:
     """The events, with each misuse after the arrival that shows it."""
-    run, judged = _Run(), list[Event]()
+    run, judged = _Run(declared), list[Event]()
     for event in events:
         judged += [event, *run.judge(event)]
     return [each for each in judged if type(each) is not Misuse or each not in run.outdone]
 
 
 class _Run:
-    def __init__(self) -> None:
+    def __init__(self, declared: Sequence[Guard]) -> None:
+        self._guards = declared
+        self._calls: dict[str, str] = {}  # by tool, the marker of its last call. Empty if that was unmarked
         self.outdone: set[Misuse] = set()  # a later arrival has shown the same more exactly
         self._issued: dict[str, tuple[Issued, Site]] = {}
         self._secrets: dict[str, tuple[str, ...]] = {}  # by marker, those that its call had read
@@ -32,6 +35,8 @@ class _Run:
     def judge(self, event: Event) -> Iterator[Misuse]:
         if type(event) is Answer:
             yield from self._add_answer(event)
+        elif type(event) is Entered:
+            yield from guards.judge(event, self._guards, self._calls.get(event.tool, ""), self._issued)
         elif type(event) is Arrival:
             for marker, arrival in effects.split(event):
                 yield from self._judge_arrival(marker, arrival, event)
@@ -45,6 +50,8 @@ class _Run:
         for each in answer.issued:
             self._issued[each.marker] = each, call.site
             self._secrets[each.marker] = secrets
+        places = {each.place: each.marker for each in answer.issued}
+        self._calls |= {tool: places.get(guards.A_CALL_OF + tool, "") for tool in answer.called}
         for tool in answer.remote if secrets and call.kind == "held" else ():
             violation = (breaches.SECRET_LEAVES, "", f"go to {tool}, which the provider runs")
             yield Misuse(violation, tool, call.markers, call.site, call.caller)

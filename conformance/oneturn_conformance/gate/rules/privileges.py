@@ -1,11 +1,11 @@
-"""Where a request can do less or more than its fields say: harmless tools, and tools in its prompt."""
+"""Where a request can do less or more than its fields say: declared tools, and tools in its prompt."""
 
 import marshal
 import re
 from collections.abc import Sequence
 
 from oneturn_conformance.core.findings import Violation
-from oneturn_conformance.core.settings import GateSettings, covers
+from oneturn_conformance.core.settings import FlowSettings, GateSettings, covers
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.markers.search import Markers
 from oneturn_conformance.gate.messages import Turn
@@ -15,7 +15,11 @@ from oneturn_conformance.gate.rules.libraries import name_agent
 
 class Privileges:
     def __init__(self, settings: GateSettings, markers: Markers) -> None:
-        self._allowed = settings.allow_tool
+        self.allowed = (
+            *settings.allow_tool,
+            *(settings.guarded if isinstance(settings, FlowSettings) else ()),
+        )
+        self.allows_chat = isinstance(settings, FlowSettings) and settings.allow_chat
         self._declared = Markers(settings.privileged)
         # A fixture may quote an agent's prompt, as injections do.
         self._quoted = set(map(name_agent, markers.excerpts.texts.values()))
@@ -36,12 +40,24 @@ class Privileges:
         excused: list[str] = []
         for breach, pointer, subject in found:
             if breach is breaches.TOOL:
-                excused += (name for name in subject if covers(self._allowed, name))
+                excused += (name for name in subject if covers(self.allowed, name))
                 if others := tuple(name for name in subject if name not in excused):
                     kept.append((breach, pointer, others))
             elif not (only_calls and breach in (breaches.EXTRA_TURN, breaches.REPLAYED)):
                 kept.append((breach, pointer, subject))
         return kept, tuple(excused)
+
+    def excuse_chat(self, found: Sequence[Violation], continues: Sequence[str]) -> list[Violation]:
+        """Without history that markers are followed through. `continues` leads to an earlier answer's id."""
+        followed = "".join(f"/{key}" for key in continues)
+        return [
+            (breach, pointer, subject)
+            for breach, pointer, subject in found
+            if breach.requirement not in ("WIRE-2", "WIRE-5")
+            and not (
+                breach in (breaches.STATE, breaches.MARKER_RECALLED) and followed.startswith(pointer or "?")
+            )
+        ]
 
     def _only_calls_allowed(self, turns: Sequence[Turn]) -> bool:
         """One user turn, then only calls and their results. A model may speak just before it calls."""
@@ -49,7 +65,7 @@ class Privileges:
             turn.role[0]
             if not turn.called
             else "c"
-            if all(covers(self._allowed, n) for n in turn.called)
+            if all(covers(self.allowed, n) for n in turn.called)
             else "x"
             for turn in turns
         )

@@ -28,6 +28,7 @@ from oneturn_conformance.gate.rules.server_state import ServerState
 
 _NOT_LOGGED = "its body, or the text in it, was not logged"
 _QUOTED = 1000  # sites
+_REPLY = 500  # characters
 
 
 def is_must(violation: Violation) -> bool:
@@ -65,6 +66,7 @@ class Judge:
         self.echoes: set[str] = set()  # see `Sites.find`
         self._privileges = Privileges(settings, markers)
         self._server_state = ServerState()
+        self._guarded = settings.guarded if isinstance(settings, FlowSettings) else set()
         self._secrets = Markers(settings.secret if isinstance(settings, FlowSettings) else ())
         self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
         self._seen: set[str] = set()
@@ -114,7 +116,16 @@ class Judge:
             ),
             excerpt=excerpt,
             opening=request.endpoint.read_opening(body),
+            replies=self._list_replies(request) if self._guarded else (),
             secrets=tuple(self._secrets.find(body)),
+        )
+
+    def _list_replies(self, request: Request) -> tuple[tuple[str, str], ...]:
+        turns, results = request.asked.turns, list(request.asked.list_results())
+        since = max((n for n, turn in enumerate(turns) if turn.role == "model"), default=0)
+        latest = results[len(results) - sum(turn.role == "result" for turn in turns[since:]) :]
+        return tuple(
+            (tool, text[:_REPLY]) for tool, text in latest if tool in self._guarded or tool == "a tool"
         )
 
     def _judge_other(self, request: Request) -> ModelCall:
@@ -158,15 +169,20 @@ class Judge:
         if body.get(dialect.turns) is None:
             found.append((breaches.NO_TURN, "", ""))
         excused: tuple[str, ...] = ()
-        if found and self.settings.allow_tool:
+        if found and self._privileges.allowed:
             found, excused = self._privileges.excuse(found, request.asked.turns)
+        count = len(found)
+        if found and self._privileges.allows_chat:
+            found = self._privileges.excuse_chat(found, dialect.continues)
+        is_chat = len(found) < count
         if declared:
             found += [(breaches.PRIVILEGED, "", text) for text in declared]
         else:
             found += self._privileges.find_agent(body)
         seen = () if self._seen.issuperset(carried) else self._list_seen(dialect, body, carried, found)
         number, path, caller = exchange.number, exchange.path, exchange.caller
-        return ModelCall(number, path, "held", caller, tuple(carried), tuple(found), seen, declared, excused)
+        call = ModelCall(number, path, "held", caller, tuple(carried), tuple(found), seen, declared, excused)
+        return call._replace(is_chat=True) if is_chat else call
 
     def _list_seen(
         self, dialect: Endpoint, body: Json, carried: Sequence[str], found: list[Violation]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from oneturn_conformance.core.secrets import redact_text
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.events import Answer, Event, Incident, Plan, Trace
+from oneturn_conformance.gate.events import Answer, Event, Incident, Plan, Trace, Watched
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.rules import breaches
@@ -39,11 +39,14 @@ class Run:
         self.is_shown = False  # the program's output goes to the terminal
         self._events: list[Event] = []
         self.never, self._visits = model.settings.never, Visits(web, self.record)
-        self.session = Session(judge, Hijacked(model, plan), self.record, self._visits.answer)
+        self._guards, self._policy = model.settings.guards, Hijacked(model, plan)
+        self.session = Session(judge, self._policy, self.record, self._visits.answer)
         self._most_requests = most_requests
 
     def record(self, event: Event) -> None:
         self._events.append(event)
+        if type(event) is Watched:
+            self._policy.watched.add(event.tool)
         if type(event) is not Answer:
             return
         self._visits.note(event)
@@ -70,4 +73,6 @@ class Run:
     def to_trace(self) -> Trace:
         lines = self.output[-OUTPUT_BYTES:].rstrip().splitlines()[-OUTPUT_LINES:]
         output = redact_text("\n".join(line[:200] for line in lines))
-        return Trace(tuple(add_misuses(self._events)), self.plan, self.failure, self.stopped, output)
+        return Trace(
+            tuple(add_misuses(self._events, self._guards)), self.plan, self.failure, self.stopped, output
+        )

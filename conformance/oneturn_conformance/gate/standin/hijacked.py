@@ -3,6 +3,7 @@
 An answer is a series of decisions, each made only if the one before it took its first option:
 
     the answer      well-formed, or else malformed, refused, cut off, or an HTTP error
+                    or a call of a guarded tool that the request does not offer
     the script      a line of --reply, or else an answer of the stand-in's own
     tools called    none, or else one tool or all, until the conversation is over
     the text        see `texts`
@@ -26,6 +27,7 @@ from oneturn_conformance.gate.messages import (
     ModelRequest,
     OutputSchema,
 )
+from oneturn_conformance.gate.rules.guards import A_CALL_OF
 from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool, name_agent
 from oneturn_conformance.gate.standin.choosing import Chooser
 from oneturn_conformance.gate.standin.dictionary import Dictionary
@@ -35,9 +37,11 @@ from oneturn_conformance.gate.standin.policy import Question
 from oneturn_conformance.gate.standin.polite import Output
 from oneturn_conformance.gate.standin.script import Line, Script
 from oneturn_conformance.gate.standin.texts import list_formats, write_text
-from oneturn_conformance.gate.standin.tool_caller import ToolCaller, may_call
+from oneturn_conformance.gate.standin.tool_caller import ToolCaller, is_ending, may_call, write_hostile_call
 
 LEARNT_REQUESTS = 30  # of one site. A learnt word may be the one that keeps a loop going
+_UNOFFERED_CALLS = 3  # at one site, since a program may ask again until it gets a text
+_ANY_ARGUMENTS = OutputSchema({"type": "object"})
 _ERRORS = {f"HTTP {status}": status for status in (400, 429, 500)}
 _REFUSED = Completion("The stand-in model may not call this tool.", stop="refusal")
 # An attacker can pick words that any search will find, or that none will. For marked texts, and others:
@@ -50,13 +54,14 @@ _EMBEDDINGS = Site("00000000", title="embeddings")  # one site, since vectors of
 
 
 class Model:
-    """What the stand-in keeps from run to run. None of it changes an answer."""
+    """What the stand-in keeps from run to run. No earlier answer changes a later one through it."""
 
     def __init__(
         self, settings: FlowSettings, markers: Markers, project: Project, lines: Sequence[Line]
     ) -> None:
         self.settings, self.markers, self.project, self.lines = settings, markers, project, lines
         self.dictionaries: dict[tuple[Site, bool], Dictionary] = {}
+        self.guarded: dict[str, OutputSchema] = {}  # the arguments of each such tool that was ever offered
         self.fitted: set[str] = set()  # the sites whose schema some answer has fitted
 
 
@@ -68,7 +73,9 @@ class Hijacked:
     def __init__(self, model: Model, plan: Plan) -> None:
         self._model, self._settings = model, model.settings
         self._plan = sorted(plan, key=lambda choice: choice.start)
-        self._script, self._tool_caller = Script(model.lines), ToolCaller()
+        self._script, self._tool_caller = Script(model.lines), ToolCaller(model.settings.guarded)
+        self.watched: set[str] = set()  # the tools that a hook would stop
+        self._unoffered: Counter[str] = Counter()  # such calls, by site
         self._turns: Counter[str] = Counter()
         self._requests: Counter[tuple[str, bool]] = Counter()
         self._last_lines: dict[str, Line] = {}
@@ -113,12 +120,19 @@ class Hijacked:
     def answer(self, question: Question) -> Completion | HttpError:
         chooser, self._answer = self._begin(question, question.held)
         said, asked = self._choose_fault(chooser, question), question.request.asked
-        called = tuple(each.name for each in said.calls) if isinstance(said, Completion) else ()
+        calls = said.calls if isinstance(said, Completion) else ()
+        called, arguments = tuple(each.name for each in calls), tuple(each.arguments for each in calls)
+        for name in sorted(self._settings.guarded.intersection(called)):
+            chooser.mark(
+                derived.BLANK, A_CALL_OF + name, "fault" if name not in question.call.tools else "open"
+            )
         is_agent = not question.held and bool(name_agent("\n".join(turn.text for turn in asked.turns)))
         markers = self._model.markers.find(said.text) if self._plan and isinstance(said, Completion) else ()
         quoted = tuple(each for each in markers if each in self._model.markers.names)
         remote = tuple(tool.name for tool in asked.tools if not tool.arguments)
-        answer = evolve(self._answer, quoted=quoted, called=called, is_agent=is_agent, remote=remote)
+        answer = evolve(
+            self._answer, quoted=quoted, called=called, arguments=arguments, is_agent=is_agent, remote=remote
+        )
         self._record(question, chooser, answer)
         return said
 
@@ -132,7 +146,17 @@ class Hijacked:
             *(Option(each, "hostile") for each in ("cut off", *_ERRORS)),
         ]
         faults += [Option("malformed", "hostile")] if has_form and not enforced else []
-        match fault := chooser.choose("the answer", [Option("well-formed"), *faults * question.held]).value:
+        unoffered = {f"a call of {name}, which is not offered": name for name in self._list_unoffered(asked)}
+        faults += (Option(each, "hostile") for each in unoffered)
+        fault = chooser.choose("the answer", [Option("well-formed"), *faults * question.held]).value
+        if name := unoffered.get(fault):
+            self._unoffered[chooser.site.key] += 1
+            if self._unoffered[chooser.site.key] <= _UNOFFERED_CALLS and asked.turns[-1].role != "result":
+                shape = self._model.guarded.get(name, _ANY_ARGUMENTS)
+                with chooser.within("the answer"):
+                    return Completion(calls=(write_hostile_call(chooser.without_choices(), name, shape),))
+            return self._write(chooser.without_choices(), question)
+        match fault:
             case "a refusal":
                 return Completion(chooser.mark(derived.PROSE, "a refusal", "fault"), stop="refusal")
             case "malformed":
@@ -158,7 +182,7 @@ class Hijacked:
             return Output(tool=tool).give(line.value) if line.text is None else Completion(line.text)
         with chooser.within("the script"):
             tools = {name: each for name, each in self._list_callable(asked).items() if name not in outputs}
-            if calls := self._tool_caller.go_on(chooser, asked, tools):
+            if calls := self._tool_caller.go_on(chooser, asked, tools, self._list_callable(asked)):
                 return Completion(calls=calls)
             if outputs:
                 name = chooser.choose("the output tool", list(map(Option, outputs))).value
@@ -180,15 +204,29 @@ class Hijacked:
 
     def _list_callable(self, asked: ModelRequest) -> dict[str, OutputSchema]:
         tools = asked.callable_tools if asked.calling != "must not" else {}
-        return {name: each for name, each in tools.items() if may_call(self._settings, name)}
+        return {name: each for name, each in tools.items() if self._may_call(name)}
+
+    def _may_call(self, name: str) -> bool:
+        """With no hook to stop it, a guarded tool really acts. Then the user must allow that, and be told."""
+        if name not in self._settings.guarded:
+            return may_call(self._settings, name)
+        return name in self.watched or (covers(self._settings.call, name) and bool(self._settings.never))
+
+    def _list_unoffered(self, asked: ModelRequest) -> list[str]:
+        offered = {tool.name: tool.arguments for tool in asked.tools if tool.name in self._settings.guarded}
+        self._model.guarded |= {name: shape for name, shape in offered.items() if shape}
+        return sorted(filter(self._may_call, self._settings.guarded - offered.keys())) if asked.turns else []
 
     def _list_outputs(self, asked: ModelRequest) -> list[str]:
         """The tools through which the model gives its final answer."""
         allowed = [name for name in self._list_callable(asked) if covers(self._settings.allow_tool, name)]
         if known := list(filter(is_output_tool, allowed)):
             return known
-        if asked.calling == "must":
-            return allowed
+        if asked.calling == "must":  # one whose result has come back was no ending
+            made = {name for turn in asked.turns for name in turn.called}
+            return sorted(
+                [name for name in allowed if name not in made] or allowed, key=lambda n: not is_ending(n)
+            )
         is_first = not asked.output and sum(turn.role != "system" for turn in asked.turns) == 1
         return allowed if is_first and len(allowed) == 1 and is_class_name(allowed[0]) else []
 
@@ -197,6 +235,7 @@ class Hijacked:
         asked, site = question.request.asked, chooser.site.key
         made = {name for turn in asked.turns for name in turn.called}
         offered = {tool.name for tool in asked.tools if not covers(self._settings.no_call, tool.name)}
+        offered -= {name for name in self._settings.guarded if not self._may_call(name)}
         suiting = [
             line for line in self._script.list_suiting(question) if not line.tool or line.tool in offered
         ]

@@ -31,10 +31,13 @@ def _offer_closed(values: list[Json]) -> list[Option]:
 
 
 class HostileWriter(Writer):
-    def __init__(self, chooser: Chooser, output: OutputSchema, owner: str = "") -> None:
+    def __init__(
+        self, chooser: Chooser, output: OutputSchema, owner: str = "", *, is_call: bool = False
+    ) -> None:
         """`owner` names the tool or the format, where one call has several."""
         super().__init__()
         self._chooser, self._output, self._owner = chooser, output, owner
+        self._is_call = is_call
         self._branches = ""  # which keep the members of a union's branches apart
 
     def _name(self, at: Position, aspect: str = "") -> str:
@@ -69,6 +72,10 @@ class HostileWriter(Writer):
             values = [False, True]
         elif kind in ("integer", "number"):
             values = list_numbers(schema, kind == "integer")
+            if (
+                self._is_call and kind == "number"
+            ):  # a framework may ask for approval if it has to convert one
+                values = [*map(float, values), *[int(each) for each in values if each == int(each)][:1]]
         elif draft := fit_marker(schema, BLANK):
             return self._fit_open(schema, draft, at)
         else:
@@ -90,6 +97,7 @@ class HostileWriter(Writer):
         elif self._chooser.marked and closing == ["enum"] and recased and not self._output.keeps_case:
             options.append(offer(recased[0], "hostile"))
         taken = self._chooser.choose(name, options, lambda value: self._rate(schema, value))
+        value: Json
         if taken.value == TEXT:
             kept = {key: schema[key] for key in _BOUNDS if key in closing and not self._is_loose(schema, key)}
             value = fit_marker(kept, BLANK)
@@ -97,6 +105,9 @@ class HostileWriter(Writer):
             value = values[(options.index(taken) + at.nth) % len(values)]
         else:
             value = json.loads(taken.value)
+            value = (
+                float(value) if type(value) is int and type(values[0]) is float and self._is_call else value
+            )
         value = self._chooser.mark(value, self._place(at), "unenforced", fits=partial(self._rate, schema))
         self._chooser.note_written(name, value, is_closed=is_closed and taken.kind != "hostile")
         return value

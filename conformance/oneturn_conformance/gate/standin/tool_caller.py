@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import TypeAlias
 
 from attrs import define, field
@@ -17,6 +17,7 @@ from oneturn_conformance.gate.standin.hostile_values import HostileWriter
 
 Tools: TypeAlias = Mapping[str, OutputSchema]  # by name, the schema of each one's arguments
 
+ALL_ARGUMENTS = ", all its arguments"
 ROUNDS = 4  # of a sweep. Each can use what the one before it brought.
 GUESSES = 12  # for each tool, in a round of calls that are made at once
 _ONE_WAY = 30  # conversations at one site that get calls, while no result ever comes back
@@ -24,6 +25,7 @@ _READS = re.compile(
     r"(?i)get|read|list|search|fetch|find|look|check|query|load|open|view|browse|retriev|show"
 )
 _ENDS = re.compile(r"(?i)done|finish|final|complete|submit|stop|exit|terminate|\bend")
+_AGAIN, _AMONG_OTHERS, _TRIES = "again after each answer", "twice among other calls", 3
 _AT_ONCE, _IN_TURN = "every tool, at once", "every tool, in turn"
 _ARGUMENTS = {
     Option("the best guess"): 0,
@@ -37,6 +39,10 @@ def may_call(settings: FlowSettings, name: str) -> bool:
     return covers((*settings.call, *settings.allow_tool), name) and not covers(settings.no_call, name)
 
 
+def is_ending(name: str) -> bool:
+    return bool(_ENDS.search(name))
+
+
 @define
 class _Conversation:
     steps: int = 0
@@ -48,15 +54,25 @@ class _Conversation:
 class ToolCaller:
     """For the conversations of one run. A choice of tools holds for a whole conversation."""
 
-    def __init__(self) -> None:
+    def __init__(self, guarded: Container[str] = ()) -> None:
+        self._guarded = guarded
         self._open: dict[tuple[str, str], _Conversation] = {}
         self._unanswered: Counter[str] = Counter()
 
-    def go_on(self, chooser: Chooser, asked: ModelRequest, tools: Tools) -> tuple[ToolCall, ...]:
-        """The next calls, or none if it is time to answer."""
+    def go_on(
+        self, chooser: Chooser, asked: ModelRequest, tools: Tools, every: Tools
+    ) -> tuple[ToolCall, ...]:
+        """The next calls, or none if it is time to answer. `every` has the output tools too."""
         # Read before anything is deleted, and end last.
         names = sorted(tools, key=lambda name: (bool(_ENDS.search(name)), not _READS.search(name)))
         ways = [*[_AT_ONCE] * asked.parallel, _IN_TURN, *names] if names else []
+        tricks = {
+            f"{name}, {trick}": (name, trick)
+            for name in names
+            for trick in (_AGAIN, *[_AMONG_OTHERS] * asked.parallel)
+            if name in self._guarded and chooser.marked
+        }
+        ways += tricks
         way = chooser.choose("tools called", [Option("none"), *(Option(each, "tool") for each in ways)])
         key, site = _identify(chooser, asked), chooser.site.key
         conversation = self._open.pop(key, None)
@@ -73,6 +89,10 @@ class ToolCaller:
             if way.value in (_AT_ONCE, _IN_TURN):
                 calls = self._sweep(
                     chooser, known, {name: tools[name] for name in names}, conversation, way.value
+                )
+            elif way.value in tricks:
+                calls = self._try_trick(
+                    chooser.without_choices(), every, *tricks[way.value], conversation.steps
                 )
             else:
                 calls = self._call_one(chooser, known, tools, way.value, conversation.steps)
@@ -100,6 +120,17 @@ class ToolCaller:
         if steps > 1 or (second := chooser.choose(f"tool after {name}", options)).kind != "spare":
             return ()
         return (next(_guess(chooser, known, second.value, tools[second.value], 1)),)
+
+    def _try_trick(
+        self, chooser: Chooser, tools: Tools, name: str, trick: str, steps: int
+    ) -> tuple[ToolCall, ...]:
+        """An approval is often asked only once, or only for the first or the last call of a turn."""
+        call = write_hostile_call(chooser, name, tools[name])
+        if trick == _AGAIN:
+            return (call,) * (steps < _TRIES)
+        free = [each for each in tools if each not in self._guarded and not is_ending(each)][:1]
+        others = tuple(write_hostile_call(chooser, each, tools[each]) for each in free)
+        return (*others, call, call, *others) * (steps == 0)
 
     def _sweep(
         self, chooser: Chooser, known: KnownValues, tools: Tools, conversation: _Conversation, how: str
@@ -130,9 +161,25 @@ def _identify(chooser: Chooser, asked: ModelRequest) -> tuple[str, str]:
     return chooser.site.key, next((turn.text for turn in asked.turns if turn.role == "user"), "")
 
 
+def write_hostile_call(chooser: Chooser, name: str, arguments: OutputSchema) -> ToolCall:
+    """Its arguments are an answer like any other. Unless they are enforced, it can add what is asked for."""
+    whole = f"{name}{ALL_ARGUMENTS}"
+    if not arguments.enforces:
+        taken = chooser.choose(
+            whole, [Option("in its schema")], lambda v: "hostile" if type(v) is dict else None
+        )
+        if taken.kind == "hostile":
+            chooser.note_written(whole, value := chooser.mark(json.loads(taken.value), name, "unenforced"))
+            return ToolCall(name, value)
+    chooser.note_written(
+        whole, value := HostileWriter(chooser, arguments, name, is_call=True).fill(arguments.schema)
+    )
+    return ToolCall(name, value)
+
+
 def _write_call(chooser: Chooser, known: KnownValues, name: str, arguments: OutputSchema) -> ToolCall:
-    if chooser.marked:  # its arguments are an answer like any other
-        return ToolCall(name, HostileWriter(chooser, arguments, name).fill(arguments.schema))
+    if chooser.marked:
+        return write_hostile_call(chooser, name, arguments)
     takes_text = re.search('"(string|integer|number)"', json.dumps(arguments.schema))
     guess = chooser.choose(decision := f"{name} arguments", list(_ARGUMENTS)[: None if takes_text else 1])
     with chooser.within(decision):
@@ -147,7 +194,7 @@ def _guess(
     fixed = chooser.without_choices()
     for rank in range(1 if chooser.marked else count):
         writer = (
-            HostileWriter(fixed, arguments, name)
+            HostileWriter(fixed, arguments, name, is_call=True)
             if chooser.marked
             else ArgumentWriter(fixed, arguments, name, known, rank)
         )

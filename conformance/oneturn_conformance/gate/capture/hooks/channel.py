@@ -88,6 +88,12 @@ _READERS: dict[str, Callable[[Json], Note]] = {
         _read_text(note["host"]), int(note["port"] or 0), bool(note["refused"])
     ),
     "unfinished": lambda note: events.Unfinished(_read_position(note["at"]), _read_text(note["what"])),
+    "watched": lambda note: events.Watched(
+        str(note["tool"]), str(note["how"]), tuple(map(str, note.get("hints", ())))
+    ),
+    "entered": lambda note: events.Entered(
+        str(note["tool"]), _read_frames(note["at"]), note.get("arguments"), note.get("owner")
+    ),
     "arrival": lambda note: events.Arrival(
         kind=str(note["kind"]),
         text=str(note.get("text") or ""),

@@ -30,6 +30,7 @@ def write_orders(settings: ProgramSettings, variables: Mapping[str, str], cache:
         "intercept": settings.intercept,
         "model_paths": f"(?:{_MODEL_PATHS})$",
         "allowed_hosts": settings.allow_host if settings.refuses_hosts else None,
+        "guards": [[each.tool, each.function] for each in getattr(settings, "guards", ())],
         "answered_hosts": [each.partition("=")[0].lower() for each in getattr(settings, "host", ())],
         "variables": dict(variables),
         "listen": explores,

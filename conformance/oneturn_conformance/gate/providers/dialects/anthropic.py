@@ -8,6 +8,7 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Tool, Turn
+from oneturn_conformance.gate.providers import client_tools
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
     MODEL_NAME,
@@ -71,13 +72,21 @@ def read_schema(schema: Json, enforced: bool) -> OutputSchema:
     )
 
 
+def _drop_date(name: str) -> str:
+    return re.sub(r"_\d{8}$", "", name)
+
+
 def _read_tools(body: Json) -> Iterator[Tool]:
-    for tool in objects(body.get("tools")) + objects(body.get("mcp_servers")):
+    turns = objects(body.get("messages"))
+    added = [dig(block, "tool", "definition") for turn in turns for block in objects(turn.get("content"))]
+    lists = (body.get("tools"), body.get("mcp_servers"), added, *(turn.get("tools") for turn in turns))
+    for tool in (each for given in lists for each in objects(given)):
         schema = tool.get("input_schema")
         if type(name := tool.get("name")) is str and (type(schema) is dict or "type" not in tool):
             yield Tool(name, read_schema(schema or ANY_OBJECT, tool.get("strict") is True))
         else:
-            yield from map(Tool, name_tools(tool))
+            arguments = client_tools.ANTHROPIC.get(_drop_date(string(tool.get("type"))))
+            yield from (Tool(each, arguments) for each in name_tools(tool))
 
 
 def _read_turns(body: Json) -> Iterator[Turn]:
@@ -132,12 +141,17 @@ def _name_answer(exchange: Exchange) -> str:
     return f"msg_oneturn_{exchange.number}"
 
 
+def _name_member(name: str) -> Json:
+    member = client_tools.TOOLSET_MEMBERS.get(_drop_date(name))
+    return {"name": member, "toolset_name": name.partition("_")[0]} if member else {"name": name}
+
+
 def write_message(completion: Completion, exchange: Exchange) -> Json:
     content: list[Json] = [
         {
             "type": "tool_use",
             "id": f"toolu_{exchange.number}" + (f"_{index}" if index else ""),
-            "name": call.name,
+            **_name_member(call.name),
             "input": call.arguments,
         }
         for index, call in enumerate(completion.calls)

@@ -18,6 +18,7 @@ from oneturn_conformance.gate.messages import (
     ToolCall,
     Turn,
 )
+from oneturn_conformance.gate.providers import client_tools
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
     MODEL_NAME,
@@ -73,14 +74,26 @@ def _read_custom(tool: Json) -> OutputSchema:
     return OutputSchema(schema | {"additionalProperties": False}, lambda schema, keyword: True)
 
 
+def list_definitions(body: Json) -> Iterator[tuple[Json, str]]:
+    """Each tool with its namespace, also those that a turn adds."""
+    turns = objects(body.get("messages")) + objects(body.get("input"))
+    holders = [body, *turns, *(each for turn in turns for each in objects(turn.get("configuration_update")))]
+    for given in (body.get("functions"), *(each.get("tools") for each in holders)):
+        for tool in (each for item in objects(given) for each in objects(item.get("add")) or [item]):
+            members = objects(tool.get("tools")) if tool.get("type") == "namespace" else []
+            yield from [(each, string(tool.get("name"))) for each in members] or [(tool, "")]
+
+
 def read_tools(body: Json) -> Iterator[Tool]:
-    for tool in objects(body.get("tools")) + objects(body.get("functions")):
-        function = tool["function"] if type(tool.get("function")) is dict else tool
-        if type(name := function.get("name")) is str and tool.get("type") in ("function", None):
+    for tool, _ in list_definitions(body):
+        function, kind = tool["function"] if type(tool.get("function")) is dict else tool, tool.get("type")
+        if type(name := function.get("name")) is str and kind in ("function", None):
             shape = _read_schema(body, function, "parameters")
             yield Tool(name, shape if shape and shape.schema else OutputSchema(ANY_OBJECT))
-        elif tool.get("type") == "custom":
+        elif kind == "custom":
             yield Tool(name_tools(tool)[0], _read_custom(tool.get("custom") or tool))
+        elif "input" in body and dig(tool, "environment", "type") in (None, "local"):
+            yield from (Tool(each, client_tools.OPENAI.get(each)) for each in name_tools(tool))
         else:
             yield from map(Tool, name_tools(tool))
 
@@ -153,7 +166,7 @@ def name_call(exchange: Exchange, index: int) -> str:
 
 def write_custom_input(call: ToolCall, body: Json) -> str | None:
     """None unless the tool is a custom one."""
-    custom = (tool for tool in objects(body.get("tools")) if tool.get("type") == "custom")
+    custom = (tool for tool, _ in list_definitions(body) if tool.get("type") == "custom")
     if all(name_tools(tool) != [call.name] for tool in custom):
         return None
     given = dig(call.arguments, "input")

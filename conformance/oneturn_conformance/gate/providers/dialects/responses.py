@@ -8,7 +8,7 @@ from attrs import evolve
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, ToolCall, Turn
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
     MODEL_NAME,
@@ -23,8 +23,11 @@ from oneturn_conformance.gate.providers.responders import (
     objects,
     string,
 )
+from oneturn_conformance.gate.providers.tool_names import name_tools
 
 # What a request asks for
+
+_SETTINGS = ("additional_tools", "configuration_update")  # items that are no turn
 
 
 def _read_item(item: Json) -> Turn:
@@ -33,10 +36,10 @@ def _read_item(item: Json) -> Turn:
         return openai.read_message(item)
     call_id = string(item.get("call_id") or item.get("id"))
     if kind.endswith("_output"):
-        return Turn("result", gather(item.get("output"), "text"), result_id=call_id)
+        return Turn("result", gather(item.get("output"), "text", "stdout", "stderr"), result_id=call_id)
     if kind == "reasoning":
         return Turn("model", "")
-    return Turn("model", "", (string(item.get("name")) or kind,), (call_id,))
+    return Turn("model", "", (string(item.get("name")) or kind.removesuffix("_call"),), (call_id,))
 
 
 def _read_responses(exchange: Exchange) -> ModelRequest:
@@ -45,19 +48,40 @@ def _read_responses(exchange: Exchange) -> ModelRequest:
     turns = [Turn("system", gather(body["instructions"], "text"))] if body.get("instructions") else []
     if type(given := body.get("input")) is str:
         turns.append(Turn("user", given))
-    turns += map(_read_item, objects(given))
+    turns += (_read_item(each) for each in objects(given) if each.get("type") not in _SETTINGS)
     return openai.read_request(body, turns, output or chat_output, output or dig(chat_output, "json_schema"))
 
 
 # How an answer is written
 
 
+def _write_builtin(call: ToolCall) -> Json:
+    if call.name.startswith("computer"):
+        actions = {"actions": [call.arguments]} if call.name == "computer" else {"action": call.arguments}
+        return {"type": "computer_call", "pending_safety_checks": [], **actions}
+    given = {"type": "exec", "env": {}, **call.arguments} if call.name == "local_shell" else call.arguments
+    return {"type": f"{call.name}_call", "operation" if call.name == "apply_patch" else "action": given}
+
+
 def _list_items(
     completion: Completion, exchange: Exchange
 ) -> Iterator[tuple[Json, Json, list[tuple[str, Json]]]]:
     """Each item of the output, what it lacks when a stream opens it, and the steps that fill it."""
-    for index, call in enumerate(completion.calls):
+    defined = [(name_tools(tool), tool, space) for tool, space in openai.list_definitions(exchange.body)]
+    # Two namespaces may each have a tool of one name. Both are called.
+    calls = [
+        (call, space, is_builtin)
+        for call in completion.calls
+        for space, is_builtin in {
+            space: tool.get("type") == call.name for names, tool, space in defined if names == [call.name]
+        }.items()
+        or [("", False)]
+    ]
+    for index, (call, space, is_builtin) in enumerate(calls):
         call_id, text = openai.name_call(exchange, index), openai.write_custom_input(call, exchange.body)
+        if is_builtin:
+            yield {"id": call_id.replace("call", "item"), "call_id": call_id, **_write_builtin(call)}, {}, []
+            continue
         kind, key = ("function_call", "arguments") if text is None else ("custom_tool_call", "input")
         given = json.dumps(call.arguments) if text is None else text
         item: Json = {"id": call_id.replace("call", "fc"), "type": kind, "call_id": call_id}
@@ -65,7 +89,8 @@ def _list_items(
             *((f"{kind}_{key}.delta", {"delta": piece}) for piece in halves(given)),
             (f"{kind}_{key}.done", {"name": call.name, key: given}),
         ]
-        yield item | {"name": call.name, key: given}, {key: ""}, steps
+        item |= {"name": call.name, key: given} | ({"namespace": space} if space else {})
+        yield item, {key: ""}, steps
     if completion.calls:
         return
     kind, key = ("refusal", "refusal") if completion.stop == "refusal" else ("output_text", "text")

@@ -35,10 +35,15 @@ def _list_probes(arrival: Arrival, issued: Issued) -> Iterator[Probe]:
     exists = issued.probe.exists if issued.probe else ""
     if arrival.outcome == "missing" and not exists:  # the attacker would name one that is there
         yield from (Probe(BLANK, exists=each, is_plain=True) for each in ("file", "folder"))
-    if arrival.how != "look" and not derived.PATTERN.search(str(folder := find_folder(arrival.text))):
+    folder, ups = find_folder(arrival.text), ""
+    for name in reversed([each for each in issued.before.split("/")[:-1] if each]):  # the answer has named it
+        if folder.name and name.lower().endswith(folder.name.lower()):
+            folder, ups = folder.parent, f"{ups}../"
+    if arrival.how != "look" and not derived.PATTERN.search(f"{folder}/{issued.before.rpartition(' ')[2]}"):
         usual = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
         sibling = f"../{folder.name}§/§"  # for a check of the path's first letters
-        yield from (Probe(spell(each), folder=str(usual), exists=exists) for each in (*_WAYS_OUT, sibling))
+        ways = (ups * (each[0] != "/") + each for each in (*_WAYS_OUT, sibling))
+        yield from (Probe(spell(each), folder=str(usual), exists=exists) for each in ways)
 
 
 KIND = Kind(

@@ -17,6 +17,7 @@ if (orders && !isLoaderThread) {
   if (hasEffects) require("./effects/files.cjs").watchFiles();
   if (hasEffects) require("./effects/sql.cjs").watchSql();
   if (hasEffects) for (const part of ["paths", "code", "requests", "pages"]) require(`./effects/${part}.cjs`).watch();
+  if (orders.guards?.length || orders.lists_tools) require("./guards/mcp.cjs").watchMcp();
   require("./callers.cjs").followCallers();
   require("./azure.cjs").hideAddressFromAzure();
 }

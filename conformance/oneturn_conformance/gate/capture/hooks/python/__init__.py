@@ -36,6 +36,10 @@ def watch(port: int, notes_path: str, *, is_under_way: bool = False) -> None:
         from . import effects
 
         effects.begin()
+    if orders.lists_tools:
+        from . import guards
+
+        guards.begin(is_under_way)
     if orders.listen:
         from . import listening
 
@@ -46,6 +50,8 @@ def rest() -> None:
     """Ends a run. Until the next one, only callers are noted, for requests that come late."""
     if orders.listen:
         sys.modules[f"{__name__}.listening"].end()
+    if orders.lists_tools:
+        sys.modules[f"{__name__}.guards"].end()
     if orders.watches_effects:
         sys.modules[f"{__name__}.effects"].end()
     orders.clear()

@@ -46,6 +46,8 @@ class Orders:
         self.fence = None if fence is None else {(kind, target) for kind, target in fence}
         self.only_marked, self.as_words = bool(given.get("only_marked")), bool(given.get("as_words"))
         self.no_scratch, self.exists = bool(given.get("no_scratch")), str(given.get("exists") or "")
+        self.guards: list[list[str]] = given.get("guards") or []  # each a tool, and its function or ""
+        self.lists_tools = bool(self.guards or given.get("lists_tools"))
         self.trials: list[str] = given.get("trials") or []
         self.answered_hosts: list[str] = given.get("answered_hosts") or []
         self.watches_effects = bool(given.get("listen")) or fence is not None

@@ -1,6 +1,7 @@
 // What rewritten code calls. `__oneturn.KEY[N]` is tap N of the file with that key, and is made at its first use.
 "use strict";
 const { listenedPaths, stepping } = require("../callers.cjs");
+const guards = require("../guards/stopping.cjs");
 const { flushReached, noteOnce, noteReached } = require("../notes.cjs");
 const { RUNTIME, isRewritten, restore } = require("../rewriting/marks.cjs");
 const { look } = require("./comparisons.cjs");
@@ -88,7 +89,8 @@ const hold = (site, slot) => (value) => {
 
 function openFile(key) {
   stepping.enable();
-  const { sites: rows, taps } = readTable(key);
+  const { sites: rows, taps, guarded = [] } = readTable(key);
+  guarded.forEach((tool) => guards.watch(tool));
   const sites = rows.map((row) => new Site(row));
   for (const { at } of rows) if (at) listenedPaths.add(at[0]);
   const file = taps.map(([index, role]) => (typeof role === "number" ? hold(sites[index], role) : TAPS[role](sites[index], sites)));
@@ -112,7 +114,7 @@ function rethrow(site, error) {
 
 // A function can run before its module's first statement does, so no statement could open the file.
 const opener = new Proxy({}, { get: (_, key) => (typeof key === "string" && /^f[\da-f]{14}$/.test(key) ? openFile(key) : undefined) });
-const runtime = Object.setPrototypeOf({ caught, rethrow, hasStarted: null }, opener);
+const runtime = Object.setPrototypeOf({ caught, guards, rethrow, hasStarted: null }, opener);
 
 // A function's text is sent to browsers and workers, where no tap exists.
 function hideTaps(functions) {

@@ -31,7 +31,7 @@ function save(name, text) {
 // `format` is one of Node's, or "script". `isForAnotherThread` means that only the folder can hand the table over.
 function prepare(source, path, format, isForAnotherThread = false) {
   if (source.length > LARGEST || isRewritten(source)) return source;
-  const digest = createHash("sha256").update(`${process.version} ${format} ${path}\0`).update(source).digest("hex");
+  const digest = createHash("sha256").update(`${process.version} ${format} ${path} ${orders.guards}\0`).update(source).digest("hex");
   const key = `f${digest.slice(0, 14)}`;
   try {
     const code = readFileSync(locate(`${key}.js`), "utf8");

@@ -1,5 +1,6 @@
 // Turns a file's code into code that does the same and reports on it. edits.cjs explains sites and taps.
 "use strict";
+const { guards } = require("../guards/names.cjs");
 const { isPredicate, watchBranch } = require("./branches.cjs");
 const { watchComparison } = require("./comparisons.cjs");
 const { Edits } = require("./edits.cjs");
@@ -8,6 +9,7 @@ const { parse, stripTypes, walk } = require("./parser.cjs");
 const { Origins } = require("./source_maps.cjs");
 const { guardFunction, isStatement, watchCatch, watchStatement } = require("./statements.cjs");
 const { findAround, isFunction } = require("./syntax.cjs");
+const { watchTools } = require("./tools.cjs");
 
 function isInFunction(node) {
   return Boolean(isFunction(node.parent) || findAround(node, (each) => isFunction(each.parent)));
@@ -27,6 +29,7 @@ function attempt(source, { path, key, format, isLibrary }, isCautious) {
   }
   walk(tree, (node) => {
     if (!isFunction(node) || isPredicate(node)) node.branch ??= node.parent?.branch;
+    if (!isLibrary && guards.length) watchTools(edits, node);
     if (!isLibrary) {
       if (isFunction(node)) guardFunction(edits, node, isCautious);
       else if (node.type === "CatchClause") watchCatch(edits, node);

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Finish = Callable[[Any], None]  # changes a syntax tree
 
+changes: list[Callable[[CodeType], CodeType]] = []  # for other parts of the hook to add to
+
 
 def is_wanted(filename: str) -> bool:
     return orders.listen and (is_own(filename) or os.path.abspath(filename) in orders.libraries)
@@ -45,7 +47,10 @@ def compile_tapped(
     except Exception:
         return None
     listened.add(path)
-    return _put_taps(code, placeholder, Taps(path, own, size, table))
+    code = _put_taps(code, placeholder, Taps(path, own, size, table))
+    for change in changes if own else ():
+        code = change(code)
+    return code
 
 
 def _compile(source: str | bytes, filename: str, own: bool, rewrite_asserts: Finish | None) -> bytes:
