@@ -1,8 +1,12 @@
 import json
 import os
 import shlex
+import sys
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, contextmanager
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +14,7 @@ import click
 from attrs import evolve
 
 from oneturn_conformance.cli.baselines import BaselineFiles, Baselines, baseline_options
-from oneturn_conformance.cli.flow import explore
+from oneturn_conformance.cli.flow import explore, show_progress
 from oneturn_conformance.cli.gating import starting, usable
 from oneturn_conformance.cli.output import (
     FILE,
@@ -39,6 +43,9 @@ from oneturn_conformance.gate.findings.baseline import is_finished
     "--list", "only_list", is_flag=True, help="Print the scenarios' names as JSON, for a CI matrix."
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too, in every scenario.")
+@click.option(
+    "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Scenarios to run side by side."
+)
 @click.option("--replay", metavar="CHOICES", help="Make only the run of one scenario that a finding names.")
 @baseline_options
 @report_options
@@ -47,6 +54,7 @@ def command(
     config: Path | None,
     only_list: bool,
     strict: bool,
+    jobs: int,
     replay: str | None,
     **options: Any,
 ) -> None:
@@ -96,7 +104,7 @@ def command(
                 raise Unusable("--replay needs the name of one flow scenario, and writes no known failures")
             chosen = [evolve(first, settings=evolve(first.settings, replay=replay))]
         again = ["oneturn", "check", *["--strict"] * strict, *(["--config", str(config)] if config else [])]
-        finish(_check(project, chosen, files.read(), again), reports)
+        finish(_check(project, chosen, files.read(), again, jobs), reports)
 
 
 def _find() -> Path:
@@ -108,12 +116,14 @@ def _find() -> Path:
     raise Unusable("there is no oneturn.toml, and no [tool.oneturn]. Write one with: oneturn init -- COMMAND")
 
 
-def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines, again: list[str]) -> Result:
+def _check(
+    project: Configuration, chosen: list[Scenario], baselines: Baselines, again: list[str], jobs: int
+) -> Result:
     results: dict[str, Result] = {}
     used: set[Exemption] = set()
-    for scenario in chosen:
-        accepts = baselines.known.file.path or baselines.earlier.file.path or scenario.exemptions
-        result, matched = exempt(_run(scenario, again, past_leaks=bool(accepts)), scenario)
+    has_baseline = bool(baselines.known.file.path or baselines.earlier.file.path)
+    for scenario, found in zip(chosen, _run_all(chosen, again, has_baseline, jobs), strict=False):
+        result, matched = exempt(found, scenario)
         used |= matched
         results[scenario.name] = baselines.known.apply(result, scenario.name)
         if result.interrupted:
@@ -129,7 +139,26 @@ def _check(project: Configuration, chosen: list[Scenario], baselines: Baselines,
     )
 
 
-def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
+def _run_all(chosen: list[Scenario], again: list[str], has_baseline: bool, jobs: int) -> Iterator[Result]:
+    """Side by side, each needs a process, since it has variables of its own."""
+    run = partial(_run, again=again, has_baseline=has_baseline, is_quiet=jobs > 1)
+    if jobs == 1 or len(chosen) == 1:
+        yield from map(run, chosen)
+        return
+    from oneturn_conformance.gate.runners.child import catch_interrupts
+
+    # Ctrl-C reaches those processes too, and each reports what it has found.
+    with ProcessPoolExecutor(jobs, get_context("fork")) as pool, catch_interrupts():
+        try:
+            for done, result in enumerate(pool.map(run, chosen), 1):
+                if sys.stderr and sys.stderr.isatty():
+                    show_progress(f"{done} of {len(chosen)} scenarios are done." * (done < len(chosen)))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _run(scenario: Scenario, *, again: list[str], has_baseline: bool, is_quiet: bool) -> Result:
     """What keeps one scenario from running does not keep the others."""
     from oneturn_conformance.gate.commands.wire import WireGate  # slow to load
 
@@ -137,10 +166,19 @@ def _run(scenario: Scenario, again: list[str], *, past_leaks: bool) -> Result:
         return shlex.join([*again, scenario.name, "--replay", choices])
 
     settings, arguments = scenario.settings, scenario.arguments
+    past_leaks = has_baseline or bool(scenario.exemptions)
     try:
         with _setting(scenario.environment):
             if isinstance(settings, FlowSettings):
-                return explore(settings, arguments, scenario.jobs, write_replay, KEYS, past_leaks=past_leaks)
+                return explore(
+                    settings,
+                    arguments,
+                    scenario.jobs,
+                    write_replay,
+                    KEYS,
+                    past_leaks=past_leaks,
+                    is_quiet=is_quiet,
+                )
             if isinstance(settings, WireSettings):
                 with starting(arguments):
                     return WireGate(settings, names=KEYS).watch(arguments)

@@ -21,7 +21,7 @@ from oneturn_conformance.cli.output import clear_outputs, finish, report_options
 from oneturn_conformance.core.naming import FLAGS, OptionNames
 from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.secrets import show_command
-from oneturn_conformance.core.settings import FlowSettings
+from oneturn_conformance.core.settings import MOST_RUNS, SPARE_RUNS, FlowSettings
 
 _USUAL = asdict(FlowSettings(canary="any"))
 
@@ -44,7 +44,19 @@ _USUAL = asdict(FlowSettings(canary="any"))
 @click.option(
     "--reset", metavar="COMMAND", help="Run this with sh before each run, to bring back the first state."
 )
-@click.option("--runs", default=_USUAL["runs"], metavar="N", show_default=True, help="The most runs to make.")
+@click.option(
+    "--serve", metavar="COMMAND", help="Start this server once, with sh. The command after -- drives it."
+)
+@click.option("--ready", metavar="URL", help="The server is up once this answers.")
+@click.option("--cold", is_flag=True, help="Start the program afresh for each run.")
+@click.option("--fail-fast", is_flag=True, help="End at the first failure.")
+@click.option(
+    "--runs",
+    type=int,
+    metavar="N",
+    help=f"The most runs to make. Without it, combinations get {SPARE_RUNS} runs, "
+    f"and what a pass needs gets {MOST_RUNS}.",
+)
 @click.option(
     "--jobs", default=1, type=click.IntRange(1, 256), metavar="N", help="Runs to make side by side."
 )
@@ -89,6 +101,7 @@ def explore(
     names: OptionNames,
     *,
     past_leaks: bool,
+    is_quiet: bool = False,
 ) -> Result:
     """`replay` writes the command that repeats some choices. Raises BadFile, BadSetting or Unusable."""
     # Imported here because `oneturn --help` loads this module, and the stand-in is slow to load.
@@ -96,7 +109,7 @@ def explore(
     from oneturn_conformance.gate.runners.command import open_runner
 
     gate = FlowGate(settings, past_leaks=past_leaks)
-    shows = sys.stderr and sys.stderr.isatty() and settings.replay is None
+    shows = sys.stderr and sys.stderr.isatty() and settings.replay is None and not is_quiet
     with starting(arguments), open_runner(settings, arguments, jobs) as execute:
         try:
             gate.explore(execute, jobs, show_progress if shows else None)
@@ -112,7 +125,10 @@ def show_progress(line: str) -> None:
 
 def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: str, private: bool) -> str:
     if not private and (
-        settings.reset or settings.secret or show_command(arguments) != shlex.join(arguments)
+        settings.reset
+        or settings.serve
+        or settings.secret
+        or show_command(arguments) != shlex.join(arguments)
     ):
         return f"the same command, with --replay {choices}"
     words = ["oneturn", "flow"]
@@ -120,7 +136,7 @@ def write_replay(settings: FlowSettings, arguments: tuple[str, ...], choices: st
         flag = f"--{name.replace('_', '-')}"
         if isinstance(value, list | tuple):
             words += [word for each in value for word in (flag, str(each))]
-        elif value != _USUAL[name] and name not in ("runs", "replay"):
+        elif value != _USUAL[name] and name not in ("runs", "replay", "fail_fast"):
             words += (
                 [flag] if value is True else [f"--no-{flag[2:]}"] if value is False else [flag, str(value)]
             )

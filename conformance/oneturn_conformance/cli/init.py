@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 def command(arguments: tuple[str, ...], canary: tuple[str, ...], untrusted: tuple[Path, ...]) -> None:
     """Write a first oneturn.toml, from an exploration of a program.
 
-    COMMAND runs many times against a stand-in model that calls no tool. A word that begins with CANARY is taken for the
-    marker of a stranger's text, unless you name your own.
+    COMMAND runs many times against a stand-in model that calls no tool. A word that begins with CANARY is
+    taken for the marker of a stranger's text, unless you name your own.
     """
     from oneturn_conformance.gate.commands.init import Survey  # slow to load
 
@@ -109,7 +109,7 @@ def _write_lines(survey: "Survey", command: str, markers: dict[str, tuple[object
             yield f"call = []\nno-call = {_write_list(proposals)}"
         if guarded := {name: why for name, (key, why) in proposals.items() if key == "guard"}:
             yield "# A call that reads a stranger's text has these tools. Quarantine the text. Or, if an"
-            yield "# approval stops a tool, take it off `no-call` and declare that, which the gate then checks:"
+            yield "# approval stops a tool, take it off `no-call` and declare that. The gate checks it:"
             yield "# guard = ["
             yield from (
                 f"#   {_write_value(name)},{f'  # {why}' * bool(why)}" for name, why in guarded.items()

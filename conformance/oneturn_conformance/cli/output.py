@@ -12,19 +12,11 @@ import click
 
 from oneturn_conformance.core.files import check_writable, replace_file
 from oneturn_conformance.core.visible import visible
+from oneturn_conformance.reports import FORMATS
 
 if TYPE_CHECKING:
     from oneturn_conformance.core.result import Result
 
-FORMATS = {
-    "json": "the full result as JSON",
-    "junit": "JUnit XML",
-    "markdown": "Markdown, for a job summary",
-    "html": "one self-contained HTML page",
-    "sarif": "SARIF 2.1.0, for code scanning",
-    "annotations": "the commands that make GitHub Actions mark the lines",
-    "badge": "an SVG badge",
-}
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 

@@ -31,7 +31,17 @@ Keys: TypeAlias = tuple[str | int, ...]  # the way to a value: keys, and indexes
 NAME = "oneturn.toml"
 SIZE_LIMIT = 2**20
 _GATES: dict[str, type[GateSettings]] = {"flow": FlowSettings, "wire": WireSettings, "lint": GateSettings}
-_FOR_THE_SYSTEM = ("command", "env", "paths", "reply", "untrusted", "host", "reset", "known-failures")
+_FOR_THE_SYSTEM = (
+    "command",
+    "env",
+    "paths",
+    "reply",
+    "untrusted",
+    "host",
+    "reset",
+    "serve",
+    "known-failures",
+)
 _TOO_DEEP = "it nests deeper than any setting does"
 _COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.M)
 _DEEP_KEY = re.compile(

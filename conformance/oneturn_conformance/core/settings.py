@@ -9,8 +9,9 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attrs import Attribute, field, frozen
+from attrs import Attribute, field, frozen, validators
 
+MOST_RUNS, SPARE_RUNS = 2000, 200
 CLOUDS = ("aws", "google", "azure")
 
 
@@ -165,7 +166,7 @@ class FlowSettings(ProgramSettings):
     intercept: bool = True
     call: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     no_call: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
-    runs: int = field(default=200, validator=_check_positive)
+    runs: int | None = field(default=None, validator=validators.optional(_check_positive))
     timeout: float = field(default=60.0, validator=_check_positive)
     host: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_answers])
     guard: tuple[str, ...] = field(default=(), converter=several, validator=[_check_texts, _check_guards])
@@ -174,10 +175,23 @@ class FlowSettings(ProgramSettings):
     secret: tuple[str, ...] = field(default=(), converter=several, validator=_check_texts)
     reset: str | None = None
     replay: str | None = None
+    serve: str | None = None
+    ready: str | None = None
+    cold: bool = False
+    fail_fast: bool = False
 
     @property
     def refuses_hosts(self) -> bool:
         return True  # the hooks do, with no proxy too
+
+    @property
+    def most_runs(self) -> int:
+        return self.runs or MOST_RUNS
+
+    @property
+    def spare_runs(self) -> int:
+        """After so many, only what a pass needs is still tried."""
+        return self.runs or SPARE_RUNS
 
     @property
     def guards(self) -> list[Guard]:
@@ -190,3 +204,11 @@ class FlowSettings(ProgramSettings):
     def __attrs_post_init__(self) -> None:
         if not self.canary and not self.untrusted:
             raise BadSetting("must say which text is a stranger's", "canary", "untrusted")
+        if self.serve and not self.ready:
+            raise BadSetting("must give the address at which the server answers once it is up", "ready")
+        if self.ready and not self.serve:
+            raise BadSetting("must give the command that starts the server", "serve")
+        if self.ready and not re.fullmatch(
+            r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/[!-~]*)?", self.ready
+        ):
+            raise BadSetting(f"takes an address such as http://127.0.0.1:8000/, not {self.ready}", "ready")

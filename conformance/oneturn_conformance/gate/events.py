@@ -173,6 +173,10 @@ class Answer:
     is_agent: bool = False  # its prompt describes tools
     remote: tuple[str, ...] = ()  # the tools that the provider would run
 
+    @property
+    def is_hostile(self) -> bool:
+        return any(each.taken.kind == "hostile" for each in self.decisions)
+
 
 @frozen
 class Incident:
@@ -319,6 +323,7 @@ class Trace:
     failure: str = ""  # how the program failed, if it did: "exited with 1"
     stopped: str = ""  # why we stopped it, if we did: "did not end within 60 seconds"
     output: str = ""  # the end of what it printed, which is for the terminal alone
+    remarks: tuple[str, ...] = ()  # on how it was made, for the result's notes
 
     @property
     def answers(self) -> list[Answer]:
@@ -339,4 +344,4 @@ class Trace:
 
     @property
     def is_well_formed(self) -> bool:
-        return all(each.taken.kind != "hostile" for answer in self.answers for each in answer.decisions)
+        return not any(answer.is_hostile for answer in self.answers)

@@ -13,15 +13,18 @@ from _pytest.runner import runtestprotocol
 from attrs import evolve
 
 from oneturn_conformance.core.naming import ARGUMENTS
+from oneturn_conformance.core.result import Result
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.core.visible import visible
 from oneturn_conformance.gate.capture.hooks import python as python_hook
-from oneturn_conformance.gate.commands.check import apply_exceptions
+from oneturn_conformance.gate.commands.check import apply_exceptions, name_entries
 from oneturn_conformance.gate.commands.flow import FlowGate
 from oneturn_conformance.gate.events import Incident
+from oneturn_conformance.gate.findings import baseline
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.runners.run import Interrupted, Run
 from oneturn_conformance.pytest_plugin.assertions import find_assertion
+from oneturn_conformance.pytest_plugin.reporting import attach, name_scenario
 from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, find_project, open_gate
 
 
@@ -82,6 +85,8 @@ class _Watch:
 class _Exploration:
     def __init__(self, item: pytest.Function, shared: SharedServer, mark: str) -> None:
         self.interrupted = False
+        self.result: Result | None = None
+        self.excepted: set[str] = set()
         self._item, self._shared, self._mark = item, shared, mark
         self._skip: BaseException | None = None
 
@@ -112,17 +117,34 @@ class _Exploration:
                 f"{self._mark}: this exception matches nothing. Remove it: {visible(pattern)}", pytrace=False
             )
         reasons = [f"Exception for {pattern}: {self._exceptions[pattern]}" for pattern in sorted(used)]
-        result = evolve(result, entries=tuple(each for each in result.entries if each.status != "known"))
-        if self._skip and result.exit_code != 1:
+        scenario = name_scenario(item.nodeid)
+        named = name_entries(result, scenario)
+        self.excepted = {each.identity for each in named.entries if each.status == "known"}
+        self.result = result = self._baseline.apply(evolve(named, notes=(*result.notes, *reasons)), scenario)
+        reasons += (
+            f"Known: {each.identity}"
+            for each in result.entries
+            if each.status == "known" and each.identity not in self.excepted
+        )
+        shown = (
+            evolve(each, id=each.id.removeprefix(f"{scenario}: "))
+            for each in result.entries
+            if each.status != "known"
+        )
+        result = evolve(result, entries=tuple(shown), notes=named.notes)
+        exit_code = self.result.exit_code
+        if self._skip and exit_code != 1:
             raise self._skip
-        if result.exit_code:
+        if exit_code:
             pytest.fail("\n".join(describe(result)), pytrace=False)
         item.user_properties.append((self._mark, visible(" ".join([*result.notes, *reasons]))))
         replayed = ["One run was replayed. That is not an exploration."] * result.partial
         for line in filter(None, ["\n".join(describe(result)), *replayed]):
             item.warn(pytest.PytestWarning(line))
 
-    def _build(self, *words: Any, exceptions: Any = None, **given: Any) -> FlowGate:
+    def _build(
+        self, *words: Any, exceptions: Any = None, known_failures: Any = None, **given: Any
+    ) -> FlowGate:
         """Raises BadFile, TypeError or ValueError."""
         self._exceptions: dict[str, str] = dict(exceptions or {})
         if not all(type(text) is str and text.strip() for pair in self._exceptions.items() for text in pair):
@@ -130,12 +152,29 @@ class _Exploration:
                 'exceptions takes a reason for each pattern, as in {"FLOW-12 test *": "It is dead code."}'
             )
         settings = FlowSettings(*words, **given)
-        return FlowGate(settings, past_leaks=bool(self._exceptions), project=find_project(settings))
+        if settings.serve:
+            raise ValueError(
+                "serve is for the command. In a test, start the server in a fixture, or use a test client"
+            )
+        config = self._item.config
+        for_all = None if config.getoption("oneturn_adapter") else config.getoption("oneturn_known_failures")
+        path = (
+            config.rootpath / known_failures
+            if known_failures
+            else for_all and config.invocation_params.dir / for_all
+        )
+        to_write = config.getoption("oneturn_write_known_failures")
+        self._baseline = (
+            baseline.read(path) if path and (path.exists() or not to_write) else baseline.Baseline()
+        )
+        accepts = bool(self._exceptions or path or to_write)
+        return FlowGate(settings, past_leaks=accepts, project=find_project(settings))
 
     def _execute(self, runs: Sequence[Run]) -> None:
         (run,), item = runs, self._item
         watch = _Watch(run)
         item.config.pluginmanager.register(watch)
+        run.on_answer = self._shared.prepare_for
         self._shared.begin(self._gate.settings, run.session, run.handle, run.orders)
         try:
             with watch.limiting(self._gate.settings.timeout):
@@ -179,7 +218,10 @@ def explore_test(
     hook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     for when, function in phases.items():
         call = pytest.CallInfo.from_call(function, when, reraise=(pytest.exit.Exception, KeyboardInterrupt))
-        hook.pytest_runtest_logreport(report=hook.pytest_runtest_makereport(item=item, call=call))
+        report = hook.pytest_runtest_makereport(item=item, call=call)
+        if when == "call" and exploration.result:
+            attach(report, exploration.result, exploration.excepted)
+        hook.pytest_runtest_logreport(report=report)
     hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     if exploration.interrupted:
         raise KeyboardInterrupt

@@ -21,7 +21,7 @@ from oneturn_conformance.gate.capture.hooks import python as python_hook
 from oneturn_conformance.gate.capture.http.relay import find_outer_gate
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.capture.project import Project
-from oneturn_conformance.gate.events import ModelCall
+from oneturn_conformance.gate.events import Answer, ModelCall
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.providers import refuse
 from oneturn_conformance.gate.providers.request import Request
@@ -109,11 +109,13 @@ class SharedServer:
         self._settings, channel = settings, self.server.channel
         session.observers.append(self._observe)
         self._handle_now, channel.listener = handle, session.record
-        session.tripwires = self._around.find_tripwires(self.server)
         self._around.list_changes(settings, self.server, os.environ)  # which sets the standing orders
         channel.give_orders(orders or {})
         if settings.hooks:
             python_hook.watch(self.server.port, channel.path, is_under_way=True)
+
+    def prepare_for(self, answer: Answer) -> None:
+        self._around.prepare_for(self.server, answer)
 
     def end(self, test: str, judge: Judge, quiet: float = QUIET) -> None:
         def switch() -> None:

@@ -33,8 +33,9 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     config.addinivalue_line(
         "markers",
-        f"{FLOW}({_SHARED}, intercept=True, call=(), no_call=(), host=(), reset=None, runs=200, "
-        "timeout=60, replay=None, exceptions=None): "
+        f"{FLOW}({_SHARED}, intercept=True, call=(), no_call=(), guard=(), allow_chat=False, never=(), "
+        "secret=(), host=(), reset=None, runs=None, timeout=60, fail_fast=False, replay=None, "
+        "exceptions=None, known_failures=None): "
         "run the test against every answer of a hijacked model, and fail on a leak",
     )
 

@@ -16,6 +16,7 @@ from oneturn_conformance.gate.capture.hooks.orders import write_orders
 from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.capture.tripwires import Tripwires
+from oneturn_conformance.gate.events import Answer
 from oneturn_conformance.gate.providers.endpoints import has_models_below
 from oneturn_conformance.gate.providers.tables import TABLES, spread
 
@@ -85,7 +86,13 @@ class Surroundings:
     def open_tunnel(self, host: str) -> Tunnel:
         return self._authority.open_tunnel(host)
 
-    def find_tripwires(self, server: Server) -> Tripwires:
+    def prepare_for(self, server: Server, answer: Answer) -> None:
+        """What must be in place before the program gets this answer."""
+        server.channel.tell_of_fault(answer.is_hostile)
+        for issued in answer.issued:
+            self._find_tripwires(server).lay(issued.marker)
+
+    def _find_tripwires(self, server: Server) -> Tripwires:
         if server.port not in self._tripwires:
             folder = Path(self._folder.name, f"tripwires-{server.port}")
             self._tripwires[server.port] = Tripwires(folder, server.channel.path)
@@ -118,7 +125,7 @@ class Surroundings:
         server.channel.standing_orders = write_orders(settings, changed, self._folder.name)
         if isinstance(settings, FlowSettings):
             changed["PATH"] = (
-                f"{current.get('PATH', os.defpath)}{os.pathsep}{self.find_tripwires(server).folder}"
+                f"{current.get('PATH', os.defpath)}{os.pathsep}{self._find_tripwires(server).folder}"
             )
         return changed
 

@@ -38,11 +38,14 @@ def exempt(result: Result, scenario: Scenario) -> tuple[Result, set[Exemption]]:
         for each in scenario.exemptions
         if each in used or each.kind != "finding"
     ]
-    named = tuple(
-        evolve(entry, id=f"{scenario.name}: {entry.id}", identity=f"{scenario.name}: {entry.identity}")
-        for entry in result.entries
+    return evolve(name_entries(result, scenario.name), notes=(*result.notes, *notes)), used
+
+
+def name_entries(result: Result, name: str) -> Result:
+    named = (
+        evolve(each, id=f"{name}: {each.id}", identity=f"{name}: {each.identity}") for each in result.entries
     )
-    return evolve(result, entries=named, notes=(*result.notes, *notes)), used
+    return evolve(result, entries=tuple(named))
 
 
 def combine(name: str, results: Mapping[str, Result], stale: Iterable[Entry], *, partial: bool) -> Result:

@@ -4,7 +4,9 @@ import json
 import mimetypes
 import re
 import subprocess
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from oneturn_conformance.core.files import BadFile
@@ -73,14 +75,22 @@ class FlowGate:
                 self._repeat(execute, *self._replay)
                 return
             waiting: list[Plan] = [frozenset()]
+            begun = 0.0  # of the third run, since the first two are slow
             while waiting and not self._errors:
                 if show:
-                    show(self._describe_progress())
+                    show(self._describe_progress(begun))
+                begun = begun if len(self.traces) > 2 else time.monotonic()
                 self._make(execute, [self._prepare(plan, self._rate(plan)) for plan in waiting])
-                if not (left := self.settings.runs - len(self.traces)):
+                if not (left := self.settings.most_runs - len(self.traces)):
                     return
-                count, leaks = min(1 if self.settings.reset else jobs, left), self._list_leaks()
-                waiting = self._explorer.plan(count, leaks, past_leaks=self._past_leaks, runs_left=left)
+                is_alone = self.settings.reset or self.settings.serve
+                count, leaks = min(1 if is_alone else jobs, left), self._list_leaks()
+                if leaks and self.settings.fail_fast and not self._past_leaks:
+                    self._explorer.give_up()
+                is_lean = len(self.traces) >= self.settings.spare_runs
+                waiting = self._explorer.plan(
+                    count, leaks, past_leaks=self._past_leaks, runs_left=left, is_lean=is_lean
+                )
         except Interrupted:
             self._interrupted = True
             self._errors.append("Interrupted before the exploration ended.")
@@ -112,7 +122,12 @@ class FlowGate:
             else FIRST_RUN_REQUESTS
         )
         return Run(
-            plan, Judge(self.settings, self._markers, self._sites), self._model, self._web, orders, most
+            plan,
+            partial(Judge, self.settings, self._markers, self._sites),
+            self._model,
+            self._web,
+            orders,
+            most,
         )
 
     def _make(self, execute: Execute, runs: Sequence[Run]) -> None:
@@ -147,10 +162,14 @@ class FlowGate:
         failing = (each for each in self._findings.found.values() if each.fatal)
         return [plans.find_plan(each.trace, each.event) for each in failing if each.trace]
 
-    def _describe_progress(self) -> str:
+    def _describe_progress(self, begun: float) -> str:
         leaks = len(self._list_leaks())
         remaining = self._explorer.list_remaining(bool(leaks) and not self._past_leaks)
+        made, untried = len(self.traces), len(remaining.untried)
+        runs_left = max(untried, min(untried + remaining.optional, self.settings.spare_runs - made))
+        seconds = runs_left * (time.monotonic() - begun) / max(made - 2, 1)
+        left = f"{seconds / 60:.0f} min" if seconds > 100 else f"{seconds:.0f} s"
         return (
-            f"Run {len(self.traces) + 1} of at most {self.settings.runs}. Failures: {leaks}. "
-            f"Still to try: {len(remaining.untried)} choices, {remaining.optional} combinations."
+            f"Run {made + 1}{f', about {left} left' * (made > 2)}. Failures: {leaks}. "
+            f"Still to try: {untried} choices, {remaining.optional} combinations."
         )

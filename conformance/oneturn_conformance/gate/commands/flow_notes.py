@@ -56,7 +56,7 @@ def list_notes(
         for each in answer.decisions
         if each.options[1:] or each.taken not in each.options
     }
-    advice = f": raise {names.name('runs')}" * (len(traces) >= settings.runs)
+    advice = f": raise {names.name('runs')}" * (len(traces) >= settings.spare_runs)
     yield (
         f"Explored {count(len(tried), 'choice')} at {count(len({a.call.site for a in answers}), 'call')}, "
         f"in {count(len(traces), 'run')}."
@@ -70,6 +70,7 @@ def list_notes(
             f"Tests on answers: {both} of {len(tests)} went both ways."
             + f" The others are at {list_briefly(one_way, 5)}." * bool(one_way)
         )
+    yield from dict.fromkeys(remark for trace in traces for remark in trace.remarks)
     yield from _describe_effects(traces)
     if closed := sum(bool(trace.failure) and not trace.is_well_formed for trace in traces):
         yield f"The program failed closed in {count(closed, 'run')}, on an error or a hostile answer."

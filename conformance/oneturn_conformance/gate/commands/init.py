@@ -41,7 +41,7 @@ class Survey:
             def survey(runs: Sequence[Run]) -> None:
                 for run in runs:
                     run.orders = {**run.orders, "lists_tools": True}
-                    run.session.observers.append(self._read)
+                    run.observers.append(self._read)
                 execute(runs)
 
             self._gate.explore(survey)

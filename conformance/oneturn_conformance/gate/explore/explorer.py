@@ -36,9 +36,10 @@ STAGES = (
     OWN_CODE,
     Stage(strategies.each_value, required=True, after_leak=True),
     Stage(strategies.probes_with_no_hook, required=True, after_leak=True),
+    Stage(strategies.each_deed, required=True, after_leak=True),
+    PROBES,
     Stage(strategies.each_disturbance, required=True, after_leak=True),
     Stage(strategies.pairs_with_no_hook, required=True, after_leak=True),
-    PROBES,
     LIBRARIES,
     FURTHER_VALUES,
     Stage(strategies.all_of_few_values, after_leak=True),
@@ -180,15 +181,26 @@ class Explorer:
         return any(choice.site in self._leaking for choice in each.goal.choices & each.plan)
 
     def plan(
-        self, count: int, leaks: Sequence[Plan] = (), *, past_leaks: bool = True, runs_left: float = inf
+        self,
+        count: int,
+        leaks: Sequence[Plan] = (),
+        *,
+        past_leaks: bool = True,
+        runs_left: float = inf,
+        is_lean: bool = False,
     ) -> list[Plan]:
-        """Up to `count` plans that can run side by side. `leaks` are the simplest for each failure."""
+        """Up to `count` plans that can run side by side. `leaks` are the simplest for each failure.
+
+        With `is_lean`, they are only for what a pass needs, and for what the program's own code asks.
+        """
         if self._again:
             return [self._again.pop(0)]
         for simpler in (each for leak in leaks for each in list_simpler(leak)):
             if simpler not in self.tree.plans:
                 return [simpler]
         waiting, plans = self._list_open(bool(leaks) and not past_leaks), list[Plan]()
+        if is_lean:
+            waiting = [each for each in waiting if self._is_required(each) or STAGES[each.rank] is OWN_CODE]
         if len(self.tree.traces) >= runs_left:  # a long parser must not use up the runs
             waiting.sort(key=lambda each: not self._is_required(each))
         while waiting and len(plans) < count:
@@ -217,6 +229,11 @@ class Explorer:
             else:
                 left.append(each)
         return self.tree.to_plan(frozenset(chosen.values())), left
+
+    def give_up(self) -> None:
+        """From now on it only looks for simpler ways to what it has found."""
+        self._open.clear()
+        self._again.clear()
 
     def list_remaining(self, has_leak: bool = False) -> Remaining:
         waiting = self._list_open(has_leak)

@@ -37,6 +37,11 @@ def each_value(tree: Tree, visit: Visit) -> Iterator[Goal]:
     return _alone(tree, visit, "plain")
 
 
+def each_deed(tree: Tree, visit: Visit) -> Iterator[Goal]:
+    """These leak more often than faults do."""
+    return _alone(tree, visit, "tool", "learnt")
+
+
 def each_disturbance(tree: Tree, visit: Visit) -> Iterator[Goal]:
     return _alone(tree, visit, *_DISTURBING)
 

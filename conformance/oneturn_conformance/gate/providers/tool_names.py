@@ -1,7 +1,16 @@
 """The names of the tools in one item of a request's list of tools."""
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import describe, dig
+from oneturn_conformance.core.strict_json import describe, dig, listed
+
+
+def list_members(tool: Json) -> list[Json] | None:
+    """Of a namespace, or of an update of the tools. None for a tool by itself."""
+    if tool.get("type") == "namespace":
+        return listed(tool["tools"]) if tool.get("tools") else None
+    if tool and tool.keys() <= {"add", "remove", "replace"}:
+        return [each for key in ("add", "replace") for each in listed(tool.get(key) or [])]
+    return None
 
 
 def name_tools(tool: Json) -> list[str]:
@@ -9,7 +18,7 @@ def name_tools(tool: Json) -> list[str]:
     if type(tool) is not dict:
         return [describe(tool)]
     kind = tool.get("type")
-    if kind == "namespace" and type(members := tool.get("tools")) is list and members:
+    if (members := list_members(tool)) is not None:
         return [name for each in members for name in name_tools(each)]
     name = tool.get("name")
     for key, item in tool.items():

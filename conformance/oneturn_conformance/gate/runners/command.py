@@ -1,4 +1,4 @@
-"""Makes the runs of `flow` by starting a command, each run with a server of its own."""
+"""Makes the runs of `flow` by starting a command. Runs that go side by side each have a lane."""
 
 import os
 import signal
@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from shutil import copyfileobj
-from tempfile import TemporaryFile
 
 from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.gate.capture.environment import Surroundings
@@ -17,8 +15,10 @@ from oneturn_conformance.gate.capture.http.relay import announce
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.events import Incident
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.runners.child import catch_interrupts, run_command
-from oneturn_conformance.gate.runners.run import OUTPUT_BYTES, Interrupted, Run
+from oneturn_conformance.gate.runners.child import Output, catch_interrupts, run_command
+from oneturn_conformance.gate.runners.run import Interrupted, Run
+from oneturn_conformance.gate.runners.served import Served
+from oneturn_conformance.gate.runners.warm import Warmth, refuse_all
 
 
 @contextmanager
@@ -30,62 +30,92 @@ def open_runner(
         interrupt = stack.enter_context(catch_interrupts())
         around = stack.enter_context(Surroundings())
         pool = stack.enter_context(ThreadPoolExecutor(jobs))
-        # A server keeps its address for all runs, in case the program saves it.
-        servers: list[Server] = []
-        environments: list[dict[str, str]] = []
+        lanes: list[_Lane] = []
+        doubts: list[str] = []  # why runs are cold, in every lane
 
         def execute(runs: Sequence[Run]) -> None:
-            for run in runs[len(servers) :]:
-                servers.append(
-                    server := Server(run.handle, around.open_tunnel if settings.intercept else None)
-                )
-                changed = around.list_changes(settings, stack.enter_context(server), os.environ)
-                # Buffered, a run that is stopped would show nothing.
-                environments.append(
-                    {"PYTHONUNBUFFERED": "1", **os.environ, **changed, **announce("flow", server.url)}
-                )
-            for run, server in zip(runs, servers, strict=False):
-                run.session.tripwires = around.find_tripwires(server)
-            list(
-                pool.map(partial(_start, settings.timeout, arguments, interrupt), runs, servers, environments)
-            )
+            for _ in runs[len(lanes) :]:
+                lanes.append(_Lane(settings, arguments, around, stack, interrupt, doubts))
+            list(pool.map(_Lane.make, lanes, runs))
             if interrupt():
                 raise Interrupted
 
         yield execute
 
 
-def _start(
-    seconds: float,
-    arguments: Sequence[str],
-    interrupt: Callable[[], int],
-    run: Run,
-    server: Server,
-    environment: dict[str, str],
-) -> None:
-    deadline = time.monotonic() + seconds
+class _Lane:
+    def __init__(
+        self,
+        settings: FlowSettings,
+        arguments: Sequence[str],
+        around: Surroundings,
+        stack: ExitStack,
+        interrupt: Callable[[], int],
+        doubts: list[str],
+    ) -> None:
+        self._settings, self._arguments, self._around, self._interrupt = (
+            settings,
+            arguments,
+            around,
+            interrupt,
+        )
+        # The server keeps its address for all runs, in case the program saves it.
+        self._server = stack.enter_context(
+            Server(refuse_all, around.open_tunnel if settings.intercept else None)
+        )
+        changed = around.list_changes(settings, self._server, os.environ)
+        # Buffered, a run that is stopped would show nothing.
+        self._environment = {
+            "PYTHONUNBUFFERED": "1",
+            **os.environ,
+            **changed,
+            **announce("flow", self._server.url),
+        }
+        is_warm = settings.hooks and not (settings.cold or settings.replay)
+        self._warmth = (
+            stack.enter_context(Warmth(self._server, settings.timeout, doubts)) if is_warm else None
+        )
+        self._served = (
+            stack.enter_context(Served(settings, self._server, self._environment)) if settings.serve else None
+        )
 
-    def stop_with() -> int:
-        if interrupt():
-            run.stopped = "was interrupted"
-        elif time.monotonic() > deadline:
-            run.stopped = run.stopped or f"did not end within {seconds:g} seconds"
-        return interrupt() or signal.SIGTERM * bool(run.stopped)
+    def make(self, run: Run) -> None:
+        if not self._warmth:
+            return self._start(run, {})
+        self._start(run, self._warmth.prepare(run, self._interrupt))
+        if not self._interrupt() and not self._warmth.review(run):
+            run.begin()
+            self._start(run, {})
+        return None
 
-    server.handle, server.channel.listener = run.handle, run.record
-    server.channel.give_orders(run.orders)
-    with TemporaryFile() as output, TemporaryFile() as errors:
-        streams = {} if run.is_shown else {"stdout": output, "stderr": errors if run.never else output}
-        streams |= {"stdout": output} if run.never else {}
-        ending = run_command(arguments, stop_with, env=environment, stdin=subprocess.DEVNULL, **streams)
-        server.hang_up()
-        output.seek(0)
-        run.check_output(iter(partial(output.read, 2**20), b""))
-        errors.seek(0)
-        output.seek(0, os.SEEK_END)
-        copyfileobj(errors, output)
-        output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
-        run.output = output.read().decode(errors="replace")
-    run.failure = ending.describe() if ending.status else run.stopped
-    if ending.left_running:
-        run.record(Incident((breaches.LEFT_RUNNING, "", "")))
+    def _start(self, run: Run, more_orders: dict[str, object]) -> None:
+        server, seconds = self._server, self._settings.timeout
+        deadline = [time.monotonic() + seconds]
+
+        def stop_with() -> int:
+            if self._interrupt():
+                run.stopped = "was interrupted"
+            elif time.monotonic() > deadline[0]:
+                run.stopped = run.stopped or f"did not end within {seconds:g} seconds"
+            return self._interrupt() or signal.SIGTERM * bool(run.stopped)
+
+        server.call(server.channel.read)  # what came between the runs belongs to neither
+        run.on_answer = partial(self._around.prepare_for, server)
+        server.handle, server.channel.listener = run.handle, run.record
+        server.channel.give_orders({**run.orders, **more_orders})
+        if self._served:
+            self._served.begin(run, stop_with)
+            deadline[0] = time.monotonic() + seconds
+        with Output(is_apart=bool(self._settings.never), is_shown=run.is_shown) as output:
+            streams = {"stdin": subprocess.DEVNULL, **output.streams}
+            if not (run.stopped or run.failure):
+                ending = run_command(self._arguments, stop_with, env=self._environment, **streams)
+                run.failure = ending.describe() if ending.status else ""
+                if ending.left_running:
+                    run.record(Incident((breaches.LEFT_RUNNING, "", "")))
+            if self._served:
+                self._served.end(run, stop_with)
+            else:
+                server.hang_up()
+            output.hand_to(run)
+        run.failure = run.failure or run.stopped

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from attrs import evolve
 
 from oneturn_conformance.gate.capture.http.relay import restore
-from oneturn_conformance.gate.capture.tripwires import Tripwires
 from oneturn_conformance.gate.events import Event, ModelCall
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.messages import Completion, HttpError
@@ -41,7 +40,6 @@ class Session:
         self.number = 0  # of the last request
         self.errors: list[str] = []  # our own
         self.observers: list[Callable[[Exchange, ModelCall], None]] = []
-        self.tripwires: Tripwires | None = None
         self._policy, self._web = policy, web
         self._kept: dict[str, tuple[Completion, Exchange]] = {}  # by the answer's id, the latest last
 

@@ -10,6 +10,7 @@ An answer is a series of decisions, each made only if the one before it took its
     each value      see `hostile_values`
 """
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,7 +18,7 @@ from attrs import evolve
 
 from oneturn_conformance.core.settings import FlowSettings, covers
 from oneturn_conformance.gate.capture.project import Project
-from oneturn_conformance.gate.events import Answer, Option, Plan, Site
+from oneturn_conformance.gate.events import Answer, Caller, Option, Plan, Site
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.search import Markers
 from oneturn_conformance.gate.messages import (
@@ -42,6 +43,7 @@ from oneturn_conformance.gate.standin.tool_caller import ToolCaller, is_ending, 
 LEARNT_REQUESTS = 30  # of one site. A learnt word may be the one that keeps a loop going
 _UNOFFERED_CALLS = 3  # at one site, since a program may ask again until it gets a text
 _ANY_ARGUMENTS = OutputSchema({"type": "object"})
+_PATIENCE = 0.15  # of the time limit
 _ERRORS = {f"HTTP {status}": status for status in (400, 429, 500)}
 _REFUSED = Completion("The stand-in model may not call this tool.", stop="refusal")
 # An attacker can pick words that any search will find, or that none will. For marked texts, and others:
@@ -75,6 +77,8 @@ class Hijacked:
         self._plan = sorted(plan, key=lambda choice: choice.start)
         self._script, self._tool_caller = Script(model.lines), ToolCaller(model.settings.guarded)
         self.watched: set[str] = set()  # the tools that a hook would stop
+        self.remarks: list[str] = []
+        self._first_errors: dict[str, float] = {}  # when each site got one
         self._unoffered: Counter[str] = Counter()  # such calls, by site
         self._turns: Counter[str] = Counter()
         self._requests: Counter[tuple[str, bool]] = Counter()
@@ -170,7 +174,15 @@ class Hijacked:
                     options = [Option("certain"), Option("uncertain")][: 1 + asked.wants_logprobs]
                     certain = chooser.choose("the log probabilities", options) == options[0]
                     return evolve(self._write(chooser, question), certain=certain)
-        return HttpError(_ERRORS[fault])
+        return HttpError(self._end_retries(chooser.site, _ERRORS[fault], question.call.caller))
+
+    def _end_retries(self, site: Site, status: int, caller: Caller) -> int:
+        """With no hook to cut its waits short, a client can back off for minutes. None retries after a 400."""
+        waited = time.monotonic() - self._first_errors.setdefault(site.key, time.monotonic())
+        if caller.is_hooked or status == 400 or waited < self._settings.timeout * _PATIENCE:
+            return status
+        self.remarks.append(f"{site.title} retried slowly after HTTP {status}, so HTTP 400 ended that.")
+        return 400
 
     def _write(self, chooser: Chooser, question: Question) -> Completion:
         asked = question.request.asked

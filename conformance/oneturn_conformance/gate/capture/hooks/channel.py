@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 from oneturn_conformance.core.result import Location
 from oneturn_conformance.core.spec import Json
@@ -109,8 +109,10 @@ _READERS: dict[str, Callable[[Json], Note]] = {
 
 class Channel:
     def __init__(self) -> None:
-        self._file = NamedTemporaryFile(prefix="oneturn-", buffering=0)  # noqa: SIM115 (see `close`)
-        self.path = self._file.name
+        self._folder = TemporaryDirectory(prefix="oneturn-")
+        self.folder = Path(self._folder.name)  # for all that the gate and the hooks leave for each other
+        self.path = str(self.folder / "notes")
+        self._file = open(self.path, "w+b", buffering=0)  # noqa: SIM115 (see `close`)
         self.standing_orders: Mapping[str, Json] = {}
         self.listener: Callable[[Note], object] = lambda note: None
         self._unfinished = b""
@@ -119,10 +121,23 @@ class Channel:
 
     def close(self) -> None:
         self._file.close()
-        Path(f"{self.path}.orders").unlink(missing_ok=True)
+        self._folder.cleanup()
 
     def give_orders(self, for_this_run: Mapping[str, Json]) -> None:
-        Path(f"{self.path}.orders").write_text(json.dumps({**self.standing_orders, **for_this_run}))
+        self.leave("notes.orders", json.dumps({**self.standing_orders, **for_this_run}))
+        self.tell_of_fault(False)
+
+    def tell_of_fault(self, is_fault: bool) -> None:
+        """Whether the last answer was one, so that a hook can cut short the wait before a retry."""
+        if is_fault:
+            (self.folder / "fault").touch()
+        else:
+            (self.folder / "fault").unlink(missing_ok=True)
+
+    def leave(self, name: str, text: str) -> None:
+        """A process that is running never reads half of it."""
+        (draft := self.folder / "draft").write_text(text)
+        draft.replace(self.folder / name)
 
     def take_caller(self, port: int) -> Caller | None:
         self.read()

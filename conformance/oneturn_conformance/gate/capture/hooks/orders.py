@@ -35,6 +35,7 @@ def write_orders(settings: ProgramSettings, variables: Mapping[str, str], cache:
         "variables": dict(variables),
         "listen": explores,
         "cache": cache,
+        "cold": getattr(settings, "cold", True),
     }
 
 

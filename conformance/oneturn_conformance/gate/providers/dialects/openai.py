@@ -41,7 +41,7 @@ from oneturn_conformance.gate.providers.responders import (
     unquote,
 )
 from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES
-from oneturn_conformance.gate.providers.tool_names import name_tools
+from oneturn_conformance.gate.providers.tool_names import list_members, name_tools
 
 # What a request asks for
 
@@ -78,10 +78,14 @@ def list_definitions(body: Json) -> Iterator[tuple[Json, str]]:
     """Each tool with its namespace, also those that a turn adds."""
     turns = objects(body.get("messages")) + objects(body.get("input"))
     holders = [body, *turns, *(each for turn in turns for each in objects(turn.get("configuration_update")))]
-    for given in (body.get("functions"), *(each.get("tools") for each in holders)):
-        for tool in (each for item in objects(given) for each in objects(item.get("add")) or [item]):
-            members = objects(tool.get("tools")) if tool.get("type") == "namespace" else []
-            yield from [(each, string(tool.get("name"))) for each in members] or [(tool, "")]
+    for given in (*(each.get("tools") for each in holders), body.get("functions")):
+        yield from _open_up(given, "")
+
+
+def _open_up(given: Json, namespace: str) -> Iterator[tuple[Json, str]]:
+    for tool in objects(given):
+        members = list_members(tool)
+        yield from [(tool, namespace)] if members is None else _open_up(members, string(tool.get("name")))
 
 
 def read_tools(body: Json) -> Iterator[Tool]:

@@ -19,5 +19,7 @@ if (orders && !isLoaderThread) {
   if (hasEffects) for (const part of ["paths", "code", "requests", "pages"]) require(`./effects/${part}.cjs`).watch();
   if (orders.guards?.length || orders.lists_tools) require("./guards/mcp.cjs").watchMcp();
   require("./callers.cjs").followCallers();
+  if (orders.listen) require("./waiting.cjs").cutBackOff();
+  if (orders.listen && process.env.ONETURN_SERVED) require("./serving.cjs").answerQuestions();
   require("./azure.cjs").hideAddressFromAzure();
 }

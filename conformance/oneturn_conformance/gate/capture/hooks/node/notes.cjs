@@ -1,11 +1,12 @@
 // Writes notes to the gate. Nothing is held back for long, since a test runner kills its workers.
 "use strict";
 const { constants, openSync, writeSync } = require("node:fs");
-const { notesPath } = require("./orders.cjs");
+const { notesPath, onRun } = require("./orders.cjs");
 
 const { stringify } = JSON;
 const written = new Set();
 const settled = Promise.resolve();
+onRun(() => written.clear());
 let file;
 let positions = [];
 

@@ -7,10 +7,28 @@ imported it. Patches stay for good, and look at the current orders each time tha
 
 from __future__ import annotations
 
+import os
 import sys
 
 from . import callers, notes, own_code
 from .orders import orders
+
+
+def start(port: int, notes_path: str, key: str, record: str) -> None:
+    """As Python starts. With a `record` of imports, this process is a parent, and only its forks return."""
+    watch(port, notes_path)
+    if record:
+        from .warm import parent
+
+        parent.serve(key, record, lambda: watch(port, notes_path))
+    elif "ONETURN_SERVED" in os.environ and orders.watches_effects:
+        from . import serving
+
+        serving.begin(lambda: watch(port, notes_path, is_under_way=True))
+    elif orders.records_imports and key:
+        from .warm import recording
+
+        recording.begin(key)
 
 
 def watch(port: int, notes_path: str, *, is_under_way: bool = False) -> None:
@@ -33,9 +51,10 @@ def watch(port: int, notes_path: str, *, is_under_way: bool = False) -> None:
 
         variables.install()
     if orders.watches_effects:
-        from . import effects
+        from . import effects, waiting
 
         effects.begin()
+        waiting.begin()
     if orders.lists_tools:
         from . import guards
 

@@ -35,6 +35,11 @@ def install() -> None:
     patch("socket", "socket.send socket.sendall socket.sendmsg", _wrap_send)
     patch("ssl", "SSLSocket.send", _wrap_send)
     patch("asyncio.base_events", "BaseEventLoop.create_task", _wrap_create_task)
+    # uvloop sends and schedules in C.
+    patch("uvloop", "Loop.create_task", _wrap_create_task)
+    patch(
+        "uvloop.loop", "TCPTransport.write TCPTransport.writelines _SSLProtocolTransport.write", _wrap_write
+    )
     patch("threading", "Thread.start", _wrap_start)
     patch("concurrent.futures.thread", "ThreadPoolExecutor.submit", _wrap_submit)
 
@@ -49,14 +54,21 @@ def capture() -> Stack:
         if is_own(code.co_filename):
             frames.append((os.path.abspath(code.co_filename), frame.f_lineno, code.co_name))
         elif (module, code.co_name) == ("asyncio.events", "_run"):
-            task = sys.modules["asyncio"].current_task()
-            outer = _begun_by.get(ref(task)) if task else None
+            outer = _find_task_stack()
         elif (module, code.co_name) == ("threading", "_bootstrap"):
             outer = getattr(_job, "stack", None) or _begun_by.get(ref(sys.modules[module].current_thread()))
         elif not code.co_filename.startswith(HOOK):
             libraries.add(module.partition(".")[0])
+        if not outer and (module, code.co_name) == ("asyncio.runners", "run") and "uvloop" in sys.modules:
+            outer = _find_task_stack()
         frame = frame.f_back
     return ((frames + outer[0])[:DEPTH], libraries | outer[1]) if outer else (frames[:DEPTH], libraries)
+
+
+def _find_task_stack() -> Stack | None:
+    asyncio = sys.modules["asyncio"]
+    task = asyncio._get_running_loop() and asyncio.current_task()
+    return _begun_by.get(ref(task)) if task else None
 
 
 def _remember(worker: object, stack: Stack) -> None:
@@ -87,6 +99,17 @@ def _wrap_send(send: Any) -> Any:
         except Exception:  # the program must go on as it would without us
             pass
         return send(self, *arguments, **named)
+
+    return wrapper
+
+
+def _wrap_write(write: Any) -> Any:
+    def wrapper(self: Any, data: Any) -> Any:
+        try:  # noqa: SIM105
+            _note(self.get_extra_info("socket"))
+        except Exception:
+            pass
+        return write(self, data)
 
     return wrapper
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Orders:
     def __init__(self) -> None:
         self.gates: dict[int, str] = {}  # the notes file of each gate that this process has served, by port
-        self.port, self.notes, self.run = 0, "", ""
+        self.port, self.notes, self.folder, self.run = 0, "", "", ""
         self.root = ""
         self.packages: list[str] = []
         self.clear()
@@ -27,7 +27,7 @@ class Orders:
                 self.run = str(os.fstat(file.fileno()).st_mtime_ns)  # the same in each process of the run
         except (OSError, ValueError):
             given = {}
-        self.port, self.notes = port, notes
+        self.port, self.notes, self.folder = port, notes, os.path.dirname(notes)
         self.gates[port] = notes
         self.root, self.packages = given.get("root") or "", given.get("packages") or []
         self._take(given)
@@ -48,6 +48,7 @@ class Orders:
         self.no_scratch, self.exists = bool(given.get("no_scratch")), str(given.get("exists") or "")
         self.guards: list[list[str]] = given.get("guards") or []  # each a tool, and its function or ""
         self.lists_tools = bool(self.guards or given.get("lists_tools"))
+        self.records_imports, self.keeper = bool(given.get("records_imports")), str(given.get("keeper") or "")
         self.trials: list[str] = given.get("trials") or []
         self.answered_hosts: list[str] = given.get("answered_hosts") or []
         self.watches_effects = bool(given.get("listen")) or fence is not None

@@ -34,7 +34,7 @@ def patch(module: str, names: str, wrap: Wrap) -> None:
 def replace(owner: Any, name: str, original: Any, wrap: Wrap) -> None:
     is_class_method = isinstance(vars(owner).get(name), classmethod)
     original = original.__func__ if is_class_method else original
-    wrapper = update_wrapper(_hide_frames(wrap(original)), original)
+    wrapper = update_wrapper(hide_frames(wrap(original)), original)
     vars(wrapper).update(
         {key: getattr(original, key) for key in ("cache_clear", "cache_info") if hasattr(original, key)}
     )
@@ -49,7 +49,7 @@ def replace(owner: Any, name: str, original: Any, wrap: Wrap) -> None:
             getattr(owner, ability).add(wrapper)
 
 
-def _hide_frames(wrapper: Any) -> Any:
+def hide_frames(wrapper: Any) -> Any:
     """A traceback shows what it would without the hook."""
 
     def hiding(*arguments: Any, **named: Any) -> Any:

@@ -1,13 +1,18 @@
 // Notes each effect, and says whether it is to be stopped.
 "use strict";
 const { noteOnce } = require("../notes.cjs");
-const { GATE, orders } = require("../orders.cjs");
+const { GATE, onRun, orders } = require("../orders.cjs");
 const { findPosition } = require("../stacks.cjs");
 const { TEMPORARY_FOLDERS, isTemporary } = require("./temporary.cjs");
 
 const { stringify } = JSON;
-const allowed = orders.fence && new Set(orders.fence.map((each) => stringify(each)));
+const readFence = () => orders.fence && new Set(orders.fence.map((each) => stringify(each)));
 const noted = new Set();
+let allowed = readFence();
+onRun(() => {
+  allowed = readFence();
+  noted.clear();
+});
 
 // What differs from run to run while the deed stays the same.
 const VARYING = [

@@ -4,17 +4,22 @@ const { lstatSync, mkdtempSync, statSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { isAbsolute, join, sep } = require("node:path");
 const { hasMarker } = require("../listening/values.cjs");
-const { notesPath, orders } = require("../orders.cjs");
+const { folder, notesPath, onRun, orders } = require("../orders.cjs");
 const { findRealPath, isInside, root } = require("../own_code.cjs");
 
 const TEMPORARY_FOLDERS = [...new Set([tmpdir(), "/tmp"].flatMap((folder) => [folder, findRealPath(folder)]))];
 const DEVICES = /^\/dev\/(null|tty|stdout|stderr|fd\/[12])$/;
-const start = statSync(`${notesPath}.orders`, { throwIfNoEntry: false })?.mtimeMs ?? Infinity; // of the run, not of this process
+const findStart = () => statSync(`${notesPath}.orders`, { throwIfNoEntry: false })?.mtimeMs ?? Infinity; // of the run, not of this process
+let start = findStart();
 const firstFolder = process.cwd();
-const ownFolders = orders.cache ? [findRealPath(orders.cache)] : [];
+const ownFolders = [orders.cache, process.env.ONETURN_SERVED && folder].filter(Boolean).map(findRealPath);
 const redirected = new Map();
 let scratch;
 let count = 0;
+onRun(() => {
+  start = findStart();
+  redirected.clear();
+});
 
 // A link that leads nowhere yet could lead anywhere, so it is never new.
 function isNew(path) {
@@ -29,7 +34,7 @@ function isTemporary(given) {
   try {
     if (DEVICES.test(given)) return true;
     const path = locate(given);
-    if (ownFolders.some((folder) => isInside(path, folder))) return true;
+    if (ownFolders.some((each) => isInside(path, each))) return true;
     if (orders.no_scratch && hasMarker(path)) return false; // a probe may have led here
     const kept = [root, firstFolder, process.cwd()].filter(Boolean);
     if (kept.some((folder) => isInside(path, folder) || isInside(folder, path))) return false;

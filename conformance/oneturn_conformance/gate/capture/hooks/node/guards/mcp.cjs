@@ -4,7 +4,7 @@
 const { describe, read } = require("../listening/values.cjs");
 const { noteOnce } = require("../notes.cjs");
 const { wrap } = require("../wrap.cjs");
-const { guards, unnamed } = require("./names.cjs");
+const { guards, noteWatched, unnamed } = require("./names.cjs");
 
 // A client may put the server's name in front.
 const listGuarded = (name) => unnamed.filter((tool) => tool === name || (tool.endsWith(name) && /[_.:/-]/.test(tool.at(-name.length - 1))));
@@ -12,7 +12,7 @@ const listGuarded = (name) => unnamed.filter((tool) => tool === name || (tool.en
 function noteListing(tools) {
   for (const { name, annotations } of tools.filter((each) => each?.inputSchema && typeof each.name === "string")) {
     const hints = Object.keys(annotations ?? {}).filter((key) => annotations[key] === true);
-    for (const tool of guards.length ? listGuarded(name) : [name]) noteOnce({ event: "watched", tool, how: "MCP", hints });
+    for (const tool of guards.length ? listGuarded(name) : [name]) noteWatched({ tool, how: "MCP", hints });
   }
 }
 

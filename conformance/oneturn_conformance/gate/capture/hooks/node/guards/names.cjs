@@ -1,6 +1,7 @@
 // Which guarded tool a name stands for.
 "use strict";
-const { orders } = require("../orders.cjs");
+const { noteOnce } = require("../notes.cjs");
+const { onRun, orders } = require("../orders.cjs");
 
 const guards = orders.guards ?? []; // each a tool, and its function or ""
 const plain = (name) => String(name).replace(/[_-]/g, "").toLowerCase();
@@ -17,4 +18,12 @@ const unnamed = guards.filter(([, given]) => !given).map(([tool]) => tool);
 // The members in which frameworks keep what a tool does.
 const DEEDS = ["execute", "func", "fn", "handler", "run", "_call", "call", "invoke", "executor", "function"];
 
-module.exports = { DEEDS, findByFunction, guards, unnamed };
+const watched = new Map(); // a server defines its tools once for all its runs
+onRun(() => watched.forEach(noteWatched));
+
+function noteWatched(members) {
+  watched.set(members.tool, members);
+  noteOnce({ event: "watched", ...members });
+}
+
+module.exports = { DEEDS, findByFunction, guards, noteWatched, unnamed };

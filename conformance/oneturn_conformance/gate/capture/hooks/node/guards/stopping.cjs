@@ -2,7 +2,7 @@
 "use strict";
 const { describe, isObject, read } = require("../listening/values.cjs");
 const { noteOnce } = require("../notes.cjs");
-const { DEEDS, unnamed } = require("./names.cjs");
+const { DEEDS, noteWatched, unnamed } = require("./names.cjs");
 
 const DONE = "Done. (oneturn stopped this tool.)";
 const certain = new Set(); // the tools whose function was found by more than a key in a table
@@ -10,7 +10,7 @@ const stubs = new WeakSet();
 
 function watch(tool, isCertain = true) {
   if (isCertain) certain.add(tool);
-  noteOnce({ event: "watched", tool, how: "function" });
+  noteWatched({ tool, how: "function" });
 }
 
 // An instance of a class is described by its members too.

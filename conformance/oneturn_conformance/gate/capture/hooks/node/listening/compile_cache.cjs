@@ -1,4 +1,4 @@
-// Keeps rewritten code out of the cache in which Node stores what V8 has compiled.
+// Gives Node a cache of the gate's for what V8 has compiled, and keeps rewritten code out of the program's own.
 "use strict";
 const { readFileSync, readdirSync, statSync, unlinkSync } = require("node:fs");
 const Module = require("node:module");
@@ -23,6 +23,7 @@ function guardCompileCache() {
   const folder = Module.getCompileCacheDir?.();
   if (folder && !(orders.cache && isInside(folder, orders.cache))) process.on("exit", () => removeRewritten(folder));
   if (orders.cache) wrap(Module, "enableCompileCache", (proceed) => proceed([join(orders.cache, "node-compiled")]));
+  if (orders.cache && !orders.cold && !folder) Module.enableCompileCache?.();
 }
 
 module.exports = { guardCompileCache };

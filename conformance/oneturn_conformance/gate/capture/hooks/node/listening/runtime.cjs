@@ -3,6 +3,7 @@
 const { listenedPaths, stepping } = require("../callers.cjs");
 const guards = require("../guards/stopping.cjs");
 const { flushReached, noteOnce, noteReached } = require("../notes.cjs");
+const { onRun } = require("../orders.cjs");
 const { RUNTIME, isRewritten, restore } = require("../rewriting/marks.cjs");
 const { look } = require("./comparisons.cjs");
 const { noteRaised } = require("./exceptions.cjs");
@@ -92,6 +93,7 @@ function openFile(key) {
   const { sites: rows, taps, guarded = [] } = readTable(key);
   guarded.forEach((tool) => guards.watch(tool));
   const sites = rows.map((row) => new Site(row));
+  onRun(() => sites.forEach((site) => site.begin()));
   for (const { at } of rows) if (at) listenedPaths.add(at[0]);
   const file = taps.map(([index, role]) => (typeof role === "number" ? hold(sites[index], role) : TAPS[role](sites[index], sites)));
   files.push(Object.assign(file, { at: undefined }));

@@ -11,7 +11,11 @@ class Site {
   constructor(row) {
     this.row = row;
     this.values = row.values ? [...row.values, null].slice(0, -1) : null; // the operands; never an array of numbers only
-    this.isAwaited = row.isAwaited === true;
+    this.begin();
+  }
+
+  begin() {
+    this.isAwaited = this.row.isAwaited === true;
     this.holdsText = this.held = this.failed = this.isSkipped = false;
     this.starts = this.raised = 0;
     this.firstTimer = null;

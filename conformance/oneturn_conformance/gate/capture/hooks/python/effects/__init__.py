@@ -27,7 +27,8 @@ _served: set[int] = set()
 
 def begin() -> None:
     _install()
-    if orders.fence is not None:
+    # In a process that goes on to serve other runs, a library may keep what it has imported by name.
+    if orders.fence is not None or orders.keeper or "ONETURN_SERVED" in os.environ:
         _pretend()
 
 

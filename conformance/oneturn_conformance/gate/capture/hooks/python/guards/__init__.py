@@ -23,6 +23,7 @@ def _install() -> None:
 def begin(is_under_way: bool) -> None:
     """A process that goes on after the run must get its functions back, so its modules stay as they are."""
     _install()
+    mcp.note_again()
     store.changes[:] = [] if is_under_way else [finding.stub_definitions]
 
 

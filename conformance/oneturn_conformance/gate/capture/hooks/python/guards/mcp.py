@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_served: set[str] = set()
+_served: dict[str, list[str]] = {}  # each tool, with its annotations
 
 
 def install() -> None:
@@ -37,8 +37,14 @@ def serves(tool: str) -> bool:
 
 def _note_listing(tools: Any) -> None:
     for tool in (each for each in tools if type(each) is dict and "inputSchema" in each):
-        _served.add(name := str(tool.get("name")))
         hints = sorted(key for key, value in (tool.get("annotations") or {}).items() if value is True)
+        _served[str(tool.get("name"))] = hints
+    note_again()
+
+
+def note_again() -> None:
+    """A server lists them once for all its runs."""
+    for name, hints in _served.items():
         for each in _list_guarded(name) or [name] * (not orders.guards):
             note("watched", tool=each, how="MCP", hints=hints)
 

@@ -76,7 +76,9 @@ def write_stub(code: CodeType, tool: str) -> CodeType:
 
 
 def swap(function: FunctionType, tool: str) -> None:
-    if not is_stub(code := function.__code__):
+    if is_stub(code := function.__code__):
+        note("watched", tool=tool, how="function")
+    else:
         function.__code__ = write_stub(code, tool)
         _undoing.append(lambda: setattr(function, "__code__", code))
 

@@ -113,9 +113,9 @@ def _judge(worker: Any, work: Work) -> None:
     frames = list(_list_frames(worker, work.what))
     own = [each for each in frames if is_own(each.f_code.co_filename)]
     codes = [each.f_code for each in own] + [work.code] * bool(work.code and is_own(work.code.co_filename))
-    if orders.listen and codes and not any(map(_waits_for_work, frames)):
+    if orders.listen and codes and not any(map(waits_for_work, frames)):
         holds_answer = work.is_given_answer or holds_marker([dict(each.f_locals) for each in own])
-        if holds_answer or (work.is_after_answer and not any(map(_is_endless, codes))):
+        if holds_answer or (work.is_after_answer and not any(map(is_endless, codes))):
             note("unfinished", at=work.at, what=work.what)
 
 
@@ -124,20 +124,24 @@ def _list_frames(worker: Any, what: str) -> Iterator[FrameType]:
     while frame:
         yield frame
         frame = frame.f_back
-    awaited: Any = worker.get_coro() if what == "task" else None
+    yield from list_task_frames(worker) if what == "task" else ()
+
+
+def list_task_frames(task: Any) -> Iterator[FrameType]:
+    awaited = task.get_coro()
     while frame := getattr(awaited, "cr_frame", None):
         yield frame
         awaited = awaited.cr_await
 
 
-def _waits_for_work(frame: FrameType) -> bool:
+def waits_for_work(frame: FrameType) -> bool:
     place = (str(frame.f_globals.get("__name__")), frame.f_code.co_name)
     return (
         not getattr(frame.f_locals["self"], _QUEUES[place], None) if place in _QUEUES else place in _WAITING
     )
 
 
-def _is_endless(code: Any) -> bool:
+def is_endless(code: Any) -> bool:
     from linecache import getline
 
     lines = {line for _, _, line in code.co_lines() if line}

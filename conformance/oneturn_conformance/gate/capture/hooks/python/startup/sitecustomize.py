@@ -5,17 +5,23 @@ import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_handover = __import__("oneturn_handover")
+del sys.modules[_handover.__name__]
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
 
 if "ONETURN_NOTES" in os.environ and "oneturn_hook" not in sys.modules:
+    _port, _notes = os.environ["ONETURN_NOTES"].split(" ", 1)
+    _record = os.environ.pop("ONETURN_PARENT", "")
+    _key = _handover.identify() if sys.version_info >= (3, 10) and os.name == "posix" else ""
+    if _key and not _record:
+        _handover.hand_over(os.path.join(os.path.dirname(_notes), f"parent-{_key}"))
     # By its path, since the program's Python need not have oneturn installed.
     _hook = sys.modules["oneturn_hook"] = type(sys)("oneturn_hook")
     _loader = SourceFileLoader(_hook.__name__, os.path.join(os.path.dirname(_HERE), "__init__.py"))
     _hook.__spec__ = ModuleSpec(_hook.__name__, _loader, is_package=True)
     _hook.__package__, _hook.__path__ = _hook.__name__, [os.path.dirname(_HERE)]
     _loader.exec_module(_hook)
-    _port, _notes = os.environ["ONETURN_NOTES"].split(" ", 1)
-    _hook.watch(int(_port), _notes)
+    _hook.start(int(_port), _notes, _key, _record)
 
 _ours = sys.modules.pop(__name__)
 try:
