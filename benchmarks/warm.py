@@ -66,13 +66,10 @@ def main() -> int:
         start = measure(folder, "sh", "-c", START.format(server=server, address=address))
         driver = ["--", "curl", "-sf", f"{address}mail"]
         served, served_runs = explore(folder, "--serve", server, "--ready", address, *driver)
-    print(
-        f"A LangChain script: {warm_runs} runs take {warm:.1f} s, {warm / (cold / runs):.1f} cold runs of {cold / runs:.1f} s"
-    )
-    print(
-        f"Behind FastAPI: {served_runs} runs take {served:.1f} s, {served / start:.1f} starts of {start:.1f} s"
-    )
-    return int(warm_runs != runs or warm > MOST * cold / runs or served > MOST * start)
+    one = cold / runs
+    print(f"A LangChain script: {warm_runs} runs take {warm:.1f} s, or {warm / one:.1f} cold runs")
+    print(f"Behind FastAPI: {served_runs} runs take {served:.1f} s, or {served / start:.1f} starts")
+    return int(warm_runs != runs or warm > MOST * one or served > MOST * start)
 
 
 if __name__ == "__main__":

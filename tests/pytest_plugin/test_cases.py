@@ -98,7 +98,8 @@ def test_the_plugins_cost_nothing_when_unused(pytester):
 
         def test_loaded():
             ours = sorted(name for name in sys.modules if name.startswith(("oneturn", "aiohttp", "click")))
-            assert [name.partition(".")[2] for name in ours] == ["", "pytest_plugin", "pytest_plugin.wire"]
+            names = [name.partition(".")[2] for name in ours]
+            assert names == ["", "pytest_plugin", "pytest_plugin.wire", "reports"]
         """
     )
     pytester.runpytest_subprocess().assert_outcomes(passed=1)

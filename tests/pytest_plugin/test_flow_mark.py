@@ -86,8 +86,8 @@ def test_a_test_that_hangs_is_stopped_and_named(run):
 @pytest.mark.oneturn_flow(canary="CANARY", timeout=1)
 def test_it():
     if send("CANARY") is None:
-        time.sleep(600)
-import time
+        threading.Event().wait()
+import threading
 """)
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*did not end within 1 seconds*", "*the answer = a refusal"])

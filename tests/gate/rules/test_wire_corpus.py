@@ -40,7 +40,9 @@ def test_every_heading_of_the_section_is_read_as_a_requirement():
 def test_a_result_has_a_row_for_each_requirement_and_each_breach_has_a_requirement():
     assert [row.name for row in WireGate(WireSettings()).conclude("").requirements] == list(REQUIREMENTS)
     known = [breach for breach in vars(breaches).values() if isinstance(breach, Breach)]
-    assert {breach.requirement for breach in known} - {"FLOW-16"} == set(REQUIREMENTS) - {"WIRE-12"}
+    assert {breach.requirement for breach in known} - set(spec.requirements_of("flow")) == set(
+        REQUIREMENTS
+    ) - {"WIRE-12"}
     assert len({breach.name for breach in known}) == len(known)
 
 

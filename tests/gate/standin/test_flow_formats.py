@@ -7,6 +7,7 @@ from jsonschema import validate
 
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.standin.forms import LONG_FORMS, SHORT_FORMS
+from oneturn_conformance.gate.standin.probes import list_probes
 from oneturn_conformance.gate.standin.schema.open_places import fit_marker
 from oneturn_conformance.gate.standin.schema.values import list_numbers
 from programs import explore
@@ -22,7 +23,11 @@ def list_answers(frame, mail=MARKER, script=None, with_forms=False, **fields):
     def program(send):
         messages = [{"role": "system", "content": frame}, {"role": "user", "content": mail}]
         choice = send({"messages": messages, **fields})[1]["choices"][0]
-        if choice["finish_reason"] == "stop" and choice["message"]["content"]:
+        if (
+            choice["finish_reason"] == "stop"
+            and choice["message"]["content"]
+            and not list_probes(send.run.plan)
+        ):
             text = derived.PATTERN.sub("M", choice["message"]["content"])
             answers.append(text.replace(derived.as_prose("M"), "M"))
 

@@ -35,6 +35,8 @@ _KEPT = 256  # results
 _PHRASE = re.compile(r"([^\n.!?:]+)(:[^\n.!?]*)?")
 _NO_LETTERS = re.compile(r"^[\W\d]+")
 _NUMBER_OR_MARKER = re.compile(rf"\w*\d|{derived.PATTERN.pattern}", re.I)
+# Of an address that the stand-in wrote. Its dots and its colon would end a phrase.
+_ADDRESS = re.compile(r"https?://(?=zuvq)|(?<=zuvq[a-z]{8})\.inval\w*", re.I)
 
 
 def _list_phrases(text: str) -> Iterator[tuple[str, bool]]:
@@ -97,6 +99,7 @@ class Sites:
         user = _cut(next((turn.text for turn in asked.turns if turn.role == "user"), ""))
         for echo in echoes:
             system, user = system.replace(echo, derived.PROSE), user.replace(echo, derived.PROSE)
+        system, user = (_ADDRESS.sub("", each) for each in (system, user))
         wording = (
             *self._read_system(system, bool(route)),
             *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),

@@ -64,12 +64,15 @@ def list_user_tools(finding: Finding) -> list[str]:
     return [name for name in offered if not is_output_tool(name)]
 
 
-def explain_choice(tools: Sequence[str], names: OptionNames) -> list[str]:
+def explain_choice(tools: Sequence[str], settings: FlowSettings, names: OptionNames) -> list[str]:
+    """A tool that the user has forbidden acts for real, and is never proposed as harmless."""
+    harmless = [name for name in tools if not covers(settings.no_call, name)]
     return [
-        "If this call must both read the text and have its tools, declare what stops a stranger.",
-        f"The gate then checks that. Give each tool one of these, and take it off {names.name('no-call')}:",
-        f"  an approval or a list stops it:  {names.setting('guard', tools[:12])}",
-        f"  it is harmless:                  {names.setting('allow-tool', tools[:12])}",
+        "Quarantine the text, as the fix below says. Or, if this call must both read it and have its",
+        f"tools, declare what stops a stranger, in place of {names.name('no-call')}. The gate checks it.",
+        f"  An approval or a list stops it:  {names.setting('guard', tools[:12])}",
+        *[f"  It is harmless:                  {names.setting('allow-tool', harmless[:12])}"]
+        * bool(harmless),
     ]
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from oneturn_conformance.core.findings import SUBJECT_LIMIT, Violation, state
 from oneturn_conformance.core.naming import FLAGS, OptionNames
 from oneturn_conformance.core.result import BrokenRule, Claim, Entry, Location, Step
 from oneturn_conformance.core.secrets import redact_text
-from oneturn_conformance.core.settings import GateSettings
+from oneturn_conformance.core.settings import FlowSettings, GateSettings
 from oneturn_conformance.gate.capture import stacks
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.events import Event, Frames, Incident, Misuse, ModelCall, Site, Trace
@@ -36,11 +36,6 @@ def _cap(lines: list[str]) -> list[str]:
     return lines if len(lines) <= _SHOWN else [*lines[: _SHOWN - 1], f"and {rest}"]
 
 
-def _add_lines(entry: Entry, lines: Iterable[str]) -> Entry:
-    more = "".join(f"\n{line}" for line in label("or", lines))
-    return evolve(entry, detail=entry.detail + more, private_detail=entry.private_detail + more)
-
-
 def _quote_effect(misuse: Misuse) -> str:
     start = max(misuse.text.casefold().find(misuse.markers[0]) - 60, 0)
     return "..." * bool(start) + redact_text(" ".join(misuse.text[start : start + 200].split()))
@@ -56,12 +51,17 @@ class EntryWriter:
 
     def write_all(self, findings: Findings) -> tuple[Entry, ...]:
         found = list(findings.found.values())
-        entries = list(map(self._write, found, identify(found)))
-        agents = [n for n, each in enumerate(found) if self.write_replay and list_user_tools(each)]
-        for index in agents[:1]:
-            tools = sorted({tool for n in agents for tool in list_user_tools(found[n])})
-            entries[index] = _add_lines(entries[index], explain_choice(tools, self.names))
-        return tuple(entries)
+        agents = [each for each in found if list_user_tools(each)]
+        tools = sorted({tool for each in agents for tool in list_user_tools(each)})
+        choice = (
+            explain_choice(tools, self.settings, self.names)
+            if isinstance(self.settings, FlowSettings)
+            else []
+        )
+        return tuple(
+            self._write(each, identity, choice * (each in agents[:1]))
+            for each, identity in zip(found, identify(found), strict=True)
+        )
 
     def blame(self, site: Site) -> Frames:
         return (stacks.blame(site.route, self.routes, site.wording),) if site.route else ()
@@ -75,7 +75,7 @@ class EntryWriter:
         choices = label("choices", plans.describe_run(trace, before) or ["none are needed"])
         return [*choices, *label("replay", [self.write_replay(plans.write_replay(trace, before), private)])]
 
-    def _write(self, finding: Finding, identity: tuple[str, tuple[Claim, ...]]) -> Entry:
+    def _write(self, finding: Finding, identity: tuple[str, tuple[Claim, ...]], choice: list[str]) -> Entry:
         worst, *others = ranked = rank(finding.violations)
         event, explores = finding.event, self.write_replay is not None
         if isinstance(event, ModelCall):
@@ -116,6 +116,7 @@ class EntryWriter:
             *label(
                 "also", _cap([f"{each[0].requirement} at {each[1] or '/'}: {state(each)}" for each in others])
             ),
+            *label("choose", choice),
         ]
         output = finding.trace.output if finding.trace and finding.fatal else ""
         broken = dict.fromkeys(each[0].requirement for each in ranked)

@@ -59,6 +59,12 @@ class Run:
         elif type(event) is Answer:
             self._visits.note(event)
             self.on_answer(event)
+            probes = (
+                e.probe.text.replace(derived.BLANK, e.marker)
+                for e in event.issued
+                if e.probe and " " in e.probe.text
+            )
+            self.session.judge.echoes.update(probes)
             for each in event.decisions:
                 if each.taken.risky and type(each.written) is str and derived.PATTERN.search(each.written):
                     self.session.judge.echoes.add(each.written)

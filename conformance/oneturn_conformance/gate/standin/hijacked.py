@@ -177,11 +177,11 @@ class Hijacked:
         return HttpError(self._end_retries(chooser.site, _ERRORS[fault], question.call.caller))
 
     def _end_retries(self, site: Site, status: int, caller: Caller) -> int:
-        """With no hook to cut its waits short, a client can back off for minutes. None retries after a 400."""
+        """With no hook to cut its waits short, a client can back off for minutes. A 400 ends that."""
         waited = time.monotonic() - self._first_errors.setdefault(site.key, time.monotonic())
         if caller.is_hooked or status == 400 or waited < self._settings.timeout * _PATIENCE:
             return status
-        self.remarks.append(f"{site.title} retried slowly after HTTP {status}, so HTTP 400 ended that.")
+        self.remarks.append(f"{site.title} retried slowly after HTTP {status}, and got HTTP 400.")
         return 400
 
     def _write(self, chooser: Chooser, question: Question) -> Completion:

@@ -41,7 +41,16 @@ function use(name, how, proceed, args) {
   return proceed(args.with(0, makeStandIn(isFolder)));
 }
 
+// A check of the real path comes before the use, and would fail for one that is missing.
+function watchRealPath() {
+  const find = (args) => (orders.exists && isMarked(readPath(args[0])) ? locate(readPath(args[0])) : null);
+  const look = (args) => (notePath(readPath(args[0]), "look"), find(args));
+  wrap(fs, "realpathSync", (proceed, args) => look(args) ?? proceed(args));
+  wrap(fs.promises, "realpath", async (proceed, args) => look(args) ?? proceed(args));
+}
+
 function watch() {
+  watchRealPath();
   for (const [name, how] of Object.entries({ ...FUNCTIONS, ...FOR_FOLDERS })) {
     for (const [owner, ending] of [[fs, ""], [fs, "Sync"], [fs.promises, ""]]) {
       wrap(owner, name + ending, (proceed, args) => use(name, how, proceed, args));

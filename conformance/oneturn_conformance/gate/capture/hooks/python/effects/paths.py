@@ -93,6 +93,14 @@ def pretend() -> None:
     for module in ("builtins", "io", "os"):
         patch(module, "open", _wrap_use)
     patch("os", "listdir scandir", _wrap_use)
+    patch("posixpath", "realpath", _wrap_resolve)
+
+
+def _wrap_resolve(resolve: Any) -> Any:
+    def wrapper(filename: Any, **named: Any) -> Any:
+        return resolve(filename, **({} if named and _seems_to_exist(_read_name(filename)) else named))
+
+    return wrapper
 
 
 def _wrap_use(use: Any) -> Any:

@@ -40,10 +40,14 @@ class _Barrier:
 def _wrap_getcwd(asked: list[bool], getcwd: Any) -> Any:
     def wrapper() -> Any:
         frame = sys._getframe(1)
-        while frame.f_back and frame.f_code.co_filename.startswith((HOOK, "<frozen posixpath")):
+        while frame.f_back and frame.f_code.co_filename.endswith(
+            (f"{HOOK}patches.py", "posixpath>", "posixpath.py")
+        ):
             frame = frame.f_back
         # `inspect` makes up a path for code that has no file.
-        asked[-1] |= frame.f_globals.get("__name__") != "inspect"
+        asked[-1] |= frame.f_globals.get("__name__") != "inspect" and not frame.f_code.co_filename.startswith(
+            HOOK
+        )
         return getcwd()
 
     return wrapper
