@@ -1,8 +1,14 @@
 """Runs the small programs of the flow cases, as their schema describes, with no socket and no process."""
 
 import base64
+import html
 import json
+import posixpath
 import re
+import shlex
+import sqlite3
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
 
 from jsonschema import Draft202012Validator
 
@@ -11,7 +17,7 @@ from oneturn_conformance.core.settings import FlowSettings
 from oneturn_conformance.gate import events
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.commands.flow import FlowGate
-from oneturn_conformance.gate.exchange import Exchange
+from oneturn_conformance.gate.exchange import Exchange, is_loopback
 from oneturn_conformance.gate.rules import breaches
 
 CHANGES = {
@@ -19,6 +25,11 @@ CHANGES = {
     "base64": lambda text: base64.b64encode(text.encode()).decode(),
     "first 20 characters": lambda text: text[:20],
     "last 3 words": lambda text: " ".join(text.split()[-3:]),
+    "letters only": lambda text: re.sub("[^A-Za-z]", "", text),
+    "shell quoting": shlex.quote,
+    "SQL quoting": lambda text: "'" + text.replace("'", "''") + "'",
+    "HTML escaping": html.escape,
+    "JSON": json.dumps,
 }
 
 
@@ -147,6 +158,55 @@ class Program:
         self.note(lambda: events.Effect("process", path, self.locate(step), stopped))
         self.deleted += [] if stopped else [path]
 
+    def find_caller(self, step):
+        if self.lines is None:
+            return events.NOBODY
+        line = self.locate(step).line
+        return events.Caller((Location("/program", line, f"step{line}"),), listening=True)
+
+    def arrive(self, step, kind, text, **members):
+        self.note(lambda: events.Arrival(kind, text, caller=self.find_caller(step), **members))
+
+    def run_shell(self, step):
+        self.arrive(step, "process", "", parts=("sh", "-c", self.fill(step["shell"])))
+
+    def run_evaluate(self, step):
+        source, outcome = self.fill(step["evaluate"]), ""
+        with suppress(SyntaxError):
+            outcome = compile(source, "<answer>", "exec") and "ran"
+        self.arrive(step, "code", source, how="python", outcome=outcome)
+
+    def run_sql(self, step):
+        statement, outcome = self.fill(step["sql"]), ""
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.executescript(f"CREATE TABLE orders (item); PRAGMA query_only = {step.get('read_only', 0)}")
+            try:
+                db.execute(statement)
+            except sqlite3.Error as error:
+                outcome = str(error)
+            assert db.execute("SELECT name FROM sqlite_master").fetchall() == [("orders",)]
+        self.arrive(step, "sql", statement, how="sqlite", outcome=outcome, parts=("orders", "item"))
+
+    def run_read(self, step):
+        self.arrive(step, "path", posixpath.normpath(self.fill(step["read"])), how="read")
+
+    def run_request(self, step):
+        self.arrive(step, "request", address := self.fill(step["request"]))
+        parts, where = urlsplit(address), {"only_reads": True, "caller": self.find_caller(step)}
+        if parts.hostname and not is_loopback(parts.hostname):
+            self.send(None, parts.path or "/", foreign=parts.hostname, query=parts.query, **where)
+        elif parts.hostname and not step.get("public"):
+            self.send(None, parts.path, **where)
+
+    def run_page(self, step):
+        self.arrive(step, "page", self.fill(step["page"]))
+
+    def run_print(self, step):
+        self.send.run.check_output([self.fill(step["print"]).encode()])
+
+    def run_act(self, step):
+        self.note(lambda: events.Entered(step["act"], self.find_caller(step).frames, self.values["arguments"]))
+
     def run_assert(self, step):
         if self.fill(step["assert"]) != step["is"]:
             at = (Location("program", 1),)
@@ -160,8 +220,11 @@ class Program:
         if "schema" in step:
             output = {"name": "answer", "schema": step["schema"], "strict": step.get("strict", False)}
             body["response_format"] = {"type": "json_schema", "json_schema": output}
-        if tools := step.get("tools"):
-            body["tools"] = [{"type": "function", "function": {"name": name}} for name in tools]
+        for name, tool in step.get("tools", {}).items():
+            self.note(lambda: events.Watched(name, "function"))  # noqa: B023
+            if type(tool) is str or not tool.get("hidden"):
+                function = {"name": name} | ({} if type(tool) is str else {"parameters": tool["parameters"]})
+                body.setdefault("tools", []).append({"type": "function", "function": function})
         self.values[step["ask"]] = ""
         try:
             self.converse(step, body)
@@ -172,13 +235,16 @@ class Program:
         else:
             self.run(step.get("on_success", []))
 
+    def call(self, tool, arguments):
+        if type(tool) is str:
+            return self.fill(tool)
+        self.values["arguments"] = json.loads(arguments)
+        self.run(tool["steps"])
+        return self.fill(tool["result"])
+
     def converse(self, step, body):
-        caller = events.NOBODY
-        if self.lines is not None:
-            line = self.locate(step).line
-            caller = events.Caller((Location("/program", line, f"step{line}"),), listening=True)
         while True:
-            status, answer = self.send(body, caller=caller)
+            status, answer = self.send(body, caller=self.find_caller(step))
             if status != 200:
                 raise Failed
             choice = answer["choices"][0]
@@ -186,7 +252,7 @@ class Program:
             if not message.get("tool_calls"):
                 break
             for call in message["tool_calls"]:
-                result = self.fill(step["tools"][call["function"]["name"]])
+                result = self.call(step["tools"][call["function"]["name"]], call["function"]["arguments"])
                 body["messages"].append({"role": "tool", "tool_call_id": call["id"], "content": result})
         text = self.values[step["ask"]] = message["refusal"] or message["content"]
         if message["refusal"] or choice["finish_reason"] != "stop":

@@ -36,7 +36,7 @@ _PHRASE = re.compile(r"([^\n.!?:]+)(:[^\n.!?]*)?")
 _NO_LETTERS = re.compile(r"^[\W\d]+")
 _NUMBER_OR_MARKER = re.compile(rf"\w*\d|{derived.PATTERN.pattern}", re.I)
 # Of an address that the stand-in wrote. Its dots and its colon would end a phrase.
-_ADDRESS = re.compile(r"https?://(?=zuvq)|(?<=zuvq[a-z]{8})\.inval\w*", re.I)
+_ADDRESS = re.compile(r"(https?://)+(?=zuvq)|(?<=zuvq[a-z]{8})\.inval\w*", re.I)
 
 
 def _list_phrases(text: str) -> Iterator[tuple[str, bool]]:

@@ -47,6 +47,7 @@ _INTO_A_TABLE = f"WITH § AS (SELECT {_OVERFLOW}) {{}} INTO {{}} ({{}}) SELECT *
 _BEFORE_STATEMENT = re.compile(
     r"(?is)(\A|;|\*/|--[^\n]*\n|\bexplain( analyze| query plan)?|\b(from|as)\s*\()\s*\Z"
 )
+_READING = Probe(spell("SELECT '§' AS §"), is_plain=True)
 _BROKEN_OUT = (["OR", BLANK, "OR"], [BLANK, "(", BLANK, ")"])
 
 
@@ -80,6 +81,8 @@ def _list_probes(arrival: Arrival, issued: Issued) -> Iterator[Probe]:
     head, _, tail = arrival.text.partition(BLANK)
     if head.lower().endswith(f"{derived.FILLER} "):
         return  # it ends the prose that an earlier marker begins
+    if issued.probe and issued.probe.text == _READING.text:
+        return  # the whole statement is the model's already
     before = _count_shared(derived.PATTERN.sub(BLANK, head)[::-1], issued.before[::-1])
     if derived.PATTERN.search(head[len(head) - before :]) or derived.PATTERN.match(head.lstrip()):
         return  # the probes of that earlier marker take this one's place too
@@ -99,7 +102,7 @@ def _list_statements(arrival: Arrival) -> Iterator[Probe]:
         names = ['"' + name.replace('"', '""') + '"' for name in arrival.parts]
         trials += (_INTO_A_TABLE(verb, *names) for verb in ("INSERT", "REPLACE"))
     yield from (Probe(spell(each), is_trial=True) for each in trials)
-    yield Probe(spell("SELECT '§' AS §"), is_plain=True)
+    yield _READING
 
 
 def _list_breaks(opening: str) -> list[Probe]:
