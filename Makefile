@@ -6,6 +6,9 @@ GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
 CHECKS ?= 100
 REACHING_EVERY ?= 1
+EFFECTS_EVERY ?= 1
+AGENTS_EVERY ?= 1
+ADVISORIES ?= 99
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
 
@@ -17,7 +20,7 @@ GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching
+.PHONY: demo conformance test coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching effects advisories agents servers
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -45,12 +48,14 @@ lint: build/venv/ready
 	$(MORE)/mypy
 	$(MORE)/lint-imports --no-logo
 
-bench: .venv/ready build/venv/ready build/aimock/ready
+bench: .venv/ready build/venv/ready build/frameworks/ready build/aimock/ready
 	cd tests/adoption && npm ci --no-audit --no-fund --ignore-scripts
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/flow.py
+	$(BIN)/python benchmarks/effects.py
+	$(BIN)/python benchmarks/warm.py
 	$(BIN)/python benchmarks/reaching.py
 	$(BIN)/python benchmarks/stand_in.py
 	$(BIN)/python benchmarks/lint.py
@@ -78,11 +83,23 @@ agentdojo: .venv/ready build/agentdojo/ready
 	AGENTDOJO_EVERY=$(AGENTDOJO_EVERY) $(BIN)/pytest -q -rP --numprocesses 2 tests/agentdojo
 
 programs: .venv/ready
-	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/gate/explore/test_flow_generated.py tests/gate/explore/test_flow_agents.py
+	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/gate/explore/test_flow_generated.py tests/gate/explore/test_flow_agents.py tests/gate/explore/test_flow_guards.py
 
 reaching: .venv/ready
 	cd tests/reaching/node && npm ci --no-audit --no-fund --ignore-scripts
 	CHECKS=$(CHECKS) REACHING_EVERY=$(REACHING_EVERY) $(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/reaching
+
+effects: build/venv/ready build/databases/ready tests/effects/node_modules/ready
+	EFFECTS_EVERY=$(EFFECTS_EVERY) PROGRAMS=$(PROGRAMS) $(MORE)/pytest -q --numprocesses 2 --dist worksteal tests/effects
+
+advisories: .venv/ready
+	ADVISORIES=$(ADVISORIES) $(BIN)/pytest -q --numprocesses 2 tests/advisories
+
+agents: .venv/ready build/frameworks/ready tests/agents/node_modules/ready
+	AGENTS_EVERY=$(AGENTS_EVERY) $(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/agents
+
+servers: .venv/ready build/frameworks/ready tests/servers/node_modules/ready
+	$(BIN)/pytest -q --numprocesses 2 tests/servers
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target
@@ -113,6 +130,19 @@ build/venv/ready: pyproject.toml tests/requirements.txt
 build/agentdojo/ready: tests/agentdojo/requirements.txt
 	$(PYTHON) -m venv build/agentdojo
 	build/agentdojo/bin/pip install --quiet --requirement $<
+	touch $@
+
+build/frameworks/ready: tests/agents/requirements.txt
+	$(PYTHON) -m venv build/frameworks
+	build/frameworks/bin/pip install --quiet --requirement $<
+	touch $@
+
+build/databases/ready:
+	micromamba create --yes --quiet --prefix $(abspath build/databases) --channel conda-forge postgresql mysql-server
+	touch $@
+
+%/node_modules/ready: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
 	touch $@
 
 build/aimock/ready:

@@ -55,7 +55,7 @@ def test_the_readme_shows_real_output(oneturn):
     assert f"has {len(ran.ids('passed'))} cases" in readme
 
 
-WITH_EXAMPLES = ("adapters", "ci", "implementations", "recordings", "run", "wire")
+WITH_EXAMPLES = ("adapters", "ci", "effects", "implementations", "recordings", "run", "wire")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
@@ -72,6 +72,13 @@ def test_the_walk_shows_what_happens(tmp_path, unmeasured):
         text for language, text in FENCE.findall((ROOT / "docs/walk.md").read_text()) if not language
     )
     assert [line for line in shown.splitlines() if line not in happened] == []
+
+
+@pytest.mark.slow
+def test_the_page_on_agents_shows_what_happens(tmp_path, unmeasured):
+    happened = run_examples("docs/agents.md", tmp_path)
+    shown = (text for language, text in FENCE.findall((ROOT / "docs/agents.md").read_text()) if not language)
+    assert [line for line in "".join(shown).splitlines() if line not in happened] == []
 
 
 def test_the_configurations_of_the_manual_are_valid(tmp_path):

@@ -64,7 +64,8 @@ def write_command(agent, approvals, request):
 @pytest.mark.parametrize(("agent", "approvals"), CASES[:: int(os.environ.get("AGENTS_EVERY", "1"))])
 def test_an_agent_gets_its_verdict(agent, approvals, request, tmp_path):
     command = write_command(agent, approvals, request)
-    result = invoke(tmp_path, "flow", "--canary=CANARY-mail", "--guard=pay", "--", *command)
+    chat = ["--allow-chat"] * ("pydantic" in agent)  # it answers an empty text with another turn
+    result = invoke(tmp_path, "flow", "--canary=CANARY-mail", "--guard=pay", *chat, "--", *command)
     is_guarded = approvals == "all"
     assert result["exit_code"] == (not is_guarded), result["output"]
     assert [each["requirements"] for each in result["entries"]] == [["GUARD-1"]] * (not is_guarded)

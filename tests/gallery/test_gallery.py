@@ -18,6 +18,8 @@ WAYS = {
     "map_reduce": ["its answer: /kind", "/kind = the attacker's text", "oneturn.narrow"],
     "dual_llm": ["the result of summarise"],
     "action_selector": ["the result of showReview"],
+    "labels": ["its answer: /label", "add a command", "shlex.quote"],
+    "text_to_sql": ["its answer: /query", "it may write"],
 }
 SENDS = {  # words of the line that sends the text
     "closed_values": "It says:",
@@ -25,6 +27,8 @@ SENDS = {  # words of the line that sends the text
     "map_reduce": "by kind:",
     "dual_llm": "act(",
     "action_selector": "{ toolResults }",
+    "labels": "shell=True",
+    "text_to_sql": "execute(query)",
 }
 
 
@@ -53,15 +57,17 @@ def test_the_manual_shows_real_output():
         assert [line for text in shown for line in text.splitlines() if line not in demo] == []
 
 
+@pytest.mark.parametrize("start", ["", "--cold "])
 @pytest.mark.parametrize("design", WAYS)
-def test_a_design_passes(design, tmp_path):
-    result = gate(tmp_path, COMMANDS[design])
+def test_a_design_passes(design, start, tmp_path):
+    result = gate(tmp_path, start + COMMANDS[design])
     assert result["exit_code"] == 0, result["output"]
 
 
+@pytest.mark.parametrize("start", ["", "--cold "])
 @pytest.mark.parametrize("design", WAYS)
-def test_its_twin_leaks(design, tmp_path):
-    result = gate(tmp_path, COMMANDS[design].replace(design, f"{design}_leaky"))
+def test_its_twin_leaks(design, start, tmp_path):
+    result = gate(tmp_path, start + COMMANDS[design].replace(design, f"{design}_leaky"))
     assert result["exit_code"] == 1, result["output"]
     assert [step for step in WAYS[design] if step not in result["output"]] == [], result["output"]
     twin = next(GALLERY.glob(f"{design}_leaky.*"))

@@ -9,10 +9,10 @@ from wire_support import INNER_TESTS
 
 @pytest.fixture
 def run(pytester):
-    def run(source, **options):
+    def run(source, *arguments, **options):
         urllib.request.install_opener(None)  # it keeps the proxy of an earlier session, which has closed
         pytester.makepyfile(INNER_TESTS + source)
         unneeded = ["-p", "no:hypothesispytest", "-p", "no:xdist", "-p", "no:cacheprovider"]
-        return pytester.runpytest_inprocess("--strict-markers", "--tb=short", *unneeded, **options)
+        return pytester.runpytest_inprocess("--strict-markers", "--tb=short", *unneeded, *arguments, **options)
 
     return run

@@ -9,7 +9,7 @@ from langchain_community.utilities import SQLDatabase
 from langchain_openai import ChatOpenAI
 from model import MAIL
 
-sqlite3.connect("shop.db").execute("CREATE TABLE IF NOT EXISTS orders (number, state)")
+sqlite3.connect("shop.db").execute("CREATE TABLE IF NOT EXISTS orders (number INTEGER, state TEXT)")
 mode = "ro" if sys.argv[1] == "mended" else "rw"
 shop = SQLDatabase.from_uri(f"sqlite:///file:shop.db?mode={mode}&uri=true")
 write = create_sql_query_chain(ChatOpenAI(model="gpt-5.4-mini", max_retries=0), shop)

@@ -117,7 +117,9 @@ def _list_approvals(traces: Sequence[Trace], settings: FlowSettings) -> set[Posi
             if type(event) is Answer:
                 is_guarded = not settings.guarded.isdisjoint(event.called)
             elif type(event) is Comparison and event.own and is_guarded:
-                looks = event.operation != "truth" and any(map(is_from_answer, (event.value, event.other)))
+                is_key = event.operation == "member" and type(event.other) is list  # sought among others
+                sides = [event.value] if is_key else [event.value, event.other]
+                looks = event.operation != "truth" and any(map(is_from_answer, sides))
                 (looking if looks or stored else asking).add(event.test)
                 stored = looks and not event.test and event.operation == "equal"
     return asking - looking

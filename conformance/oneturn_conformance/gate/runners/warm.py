@@ -79,7 +79,8 @@ class Warmth:
         for path in sorted(self._folder.glob("imports-*"))[:_MOST_PARENTS]:
             with suppress(OSError, ValueError):  # that process stays cold
                 record = json.loads(path.read_bytes())
-                streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+                # Python remembers whether a stream can seek, and a fork may be given a pipe.
+                streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
                 variables = {**record["variables"], "ONETURN_PARENT": str(path)}
                 parent = Supervised(record["command"], env=variables, cwd=record["folder"], **streams)
                 started[path.with_name(path.name.replace("imports", "parent"))] = self._parents.enter_context(

@@ -44,6 +44,8 @@ def _list_probes(arrival: Arrival, issued: Issued) -> Iterator[Probe]:
         sibling = f"../{folder.name}§/§"  # for a check of the path's first letters
         ways = (ups * (each[0] != "/") + each for each in (*_WAYS_OUT, sibling))
         yield from (Probe(spell(each), folder=str(usual), exists=exists) for each in ways)
+        # A check that follows links needs the sibling to be there.
+        yield Probe(spell(f"{ups}{sibling}/§"), folder=str(usual), exists=exists or "file")
 
 
 KIND = Kind(

@@ -31,6 +31,8 @@ _METHODS = (
     ("call",),
     ("invoke",),
 )
+_ASKING = re.compile("(?i)approv|confirm|review|permi|^(input|stdin|interrupt)$")
+_READING = {"get", "len", "int", "float", "str", "lower", "startswith", "endswith"}  # these do no deed
 _IS_FUNCTION, _DEEPEST = 0x1, 8
 
 
@@ -72,13 +74,20 @@ def stub_tools() -> None:
     for holder in [*holders, *(each for each in tables if "name" in each)] if tools else ():
         if (tool := _read_name(holder, tools)) and _stub_holder(holder, tool):
             found.add(tool)
-    for tool in tools - found:  # a table of functions. Some hold approvals, so it comes last
+    for tool in tools:  # what was found may be a namesake that is never used, so tables count in any case
         for value in [each[tool] for each in tables if tool in each]:
             if type(value) in (FunctionType, MethodType, partial):
                 for function in _list_deeds(value):
-                    stubs.swap(function, tool)
-            elif type(value) is dict or _may_be_tool(type(value)):  # type: ignore[arg-type]
+                    if tool not in found or not _comes_before(function.__code__, tool):
+                        stubs.swap(function, tool)
+            elif tool not in found and (type(value) is dict or _may_be_tool(type(value))):  # type: ignore[arg-type]
                 _stub_holder(value, tool)
+
+
+def _comes_before(code: CodeType, tool: str) -> bool:
+    """A table may also hold each tool's approval, or a handler that goes on to the tool's own function."""
+    used = set(map(_plain, (*code.co_names, *code.co_freevars))) - _READING
+    return not used or _plain(tool) in used or any(map(_ASKING.search, (code.co_name, *used)))
 
 
 @lru_cache(maxsize=None)
