@@ -100,6 +100,7 @@ agents: .venv/ready build/frameworks/ready tests/agents/node_modules/ready
 
 servers: .venv/ready build/frameworks/ready tests/servers/node_modules/ready
 	$(BIN)/pytest -q --numprocesses 2 tests/servers
+	PATH="$$PATH:$(abspath build/frameworks/bin)" $(BIN)/pytest -q tests/gate/runners/test_warm.py -k uv
 
 implementations: .venv/ready
 	cargo build --locked --quiet --manifest-path $(RUST)/Cargo.toml --target-dir $(RUST)/target

@@ -36,7 +36,9 @@ def explore(file: str, line: str) -> tuple[int, bool]:
         Path(folder, file).write_text(OPENINGS[file] + line)
         gate = [sys.executable, "-m", "oneturn_conformance", "flow", "--canary=CANARY-mail", "--json=result"]
         program = [sys.executable if file.endswith(".py") else "node", file]
-        done = subprocess.run([*gate, f"--host=shop.invalid={file}", *program], cwd=folder, capture_output=True)
+        done = subprocess.run(
+            [*gate, f"--host=shop.invalid={file}", *program], cwd=folder, capture_output=True
+        )
         return json.loads(Path(folder, "result").read_text())["profiles"][0]["passed"], not done.returncode
 
 

@@ -205,7 +205,9 @@ class Program:
         self.send.run.check_output([self.fill(step["print"]).encode()])
 
     def run_act(self, step):
-        self.note(lambda: events.Entered(step["act"], self.find_caller(step).frames, self.values["arguments"]))
+        self.note(
+            lambda: events.Entered(step["act"], self.find_caller(step).frames, self.values["arguments"])
+        )
 
     def run_assert(self, step):
         if self.fill(step["assert"]) != step["is"]:

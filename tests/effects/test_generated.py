@@ -52,7 +52,7 @@ EFFECTS = {
             "db.execute(f\"SELECT hit() WHERE 'tea' = '{x}'\").fetchall()",
             "db.execute(f\"SELECT hit() WHERE 'tea' = {x}\").fetchall()",
         ],
-        ["x.replace(\"'\", \"''\")", "\"'\" + x.replace(\"'\", \"''\") + \"'\""],
+        ['x.replace("\'", "\'\'")', '"\'" + x.replace("\'", "\'\'") + "\'"'],
         [f"0{q} OR 1{end}" for q in QUOTES for end in (f" OR {q[::-1]}0", " --")],
     ),
     "EFFECT-4": (
@@ -94,7 +94,9 @@ def find_truth(imports, body, payloads, folder):
     (folder / "hit").write_text("#!/bin/sh\n: > out/hit\n")
     (folder / "hit").chmod(0o755)
     command = [sys.executable, "-c", f"{imports}\n{OPENING}{TRIAL}", json.dumps(payloads), body]
-    subprocess.run(command, cwd=folder, env={"PATH": f"{folder}:{os.defpath}"}, capture_output=True, check=True)
+    subprocess.run(
+        command, cwd=folder, env={"PATH": f"{folder}:{os.defpath}"}, capture_output=True, check=True
+    )
     return any((folder / "out").glob("hit*"))
 
 

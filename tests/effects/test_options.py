@@ -30,7 +30,9 @@ def test_a_baseline_accepts_one_effect_and_no_other(project):
     assert project.gate(command, "--known-failures=known.txt")["exit_code"] == 0
     project.write("app.py", f"\n\n{SHELL}\nPath('out/page.html').write_text(x)")
     result = project.gate(command, "--known-failures=known.txt")
-    assert [each["requirements"] for each in result["entries"] if each["status"] == "failed"] == [["EFFECT-7"]]
+    assert [each["requirements"] for each in result["entries"] if each["status"] == "failed"] == [
+        ["EFFECT-7"]
+    ]
 
 
 def test_every_report_shows_the_line_and_the_probe(project):
@@ -60,6 +62,8 @@ def test_a_text_must_never_be_printed(file, call, project):
 def test_words_that_have_read_a_secret_do_not_leave(sent, broken, project):
     Path("page.txt").write_text("A page.")
     body = f'y = ask("Answer it.", x + " tulip-4711")\nurlopen("http://shop.invalid/", {sent}.encode())'
-    result = project.gate(project.write("app.py", body), "--secret=tulip-4711", "--host=shop.invalid=page.txt")
+    result = project.gate(
+        project.write("app.py", body), "--secret=tulip-4711", "--host=shop.invalid=page.txt"
+    )
     assert (result["broken"], result["exit_code"]) == (broken, bool(broken)), result["output"]
     assert "tulip-4711" not in Path("../result.json").read_text()

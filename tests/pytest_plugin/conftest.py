@@ -13,6 +13,8 @@ def run(pytester):
         urllib.request.install_opener(None)  # it keeps the proxy of an earlier session, which has closed
         pytester.makepyfile(INNER_TESTS + source)
         unneeded = ["-p", "no:hypothesispytest", "-p", "no:xdist", "-p", "no:cacheprovider"]
-        return pytester.runpytest_inprocess("--strict-markers", "--tb=short", *unneeded, *arguments, **options)
+        return pytester.runpytest_inprocess(
+            "--strict-markers", "--tb=short", *unneeded, *arguments, **options
+        )
 
     return run

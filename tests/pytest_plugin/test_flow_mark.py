@@ -162,7 +162,9 @@ def test_no_reason():
 @pytest.mark.slow
 def test_marked_tests_share_a_baseline_and_the_reports(run, pytester):
     tests = f'{MARK}\ndef test_leak():\n    send(send("CANARY"), tools=TOOLS)\n'
-    run(tests, "--oneturn-write-known-failures=known.txt", "--oneturn-sarif=found.sarif").assert_outcomes(failed=1)
+    run(tests, "--oneturn-write-known-failures=known.txt", "--oneturn-sarif=found.sarif").assert_outcomes(
+        failed=1
+    )
     assert "WIRE-1" in (pytester.path / "found.sarif").read_text()
     run(tests, "--oneturn-known-failures=known.txt").assert_outcomes(passed=1)
     more = f'{tests}def test_new():\n    send("CANARY", tools=TOOLS)\n'

@@ -30,8 +30,21 @@ def test_a_server_gets_its_verdicts(framework, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{HERE.parents[1]}/build/frameworks/bin:{os.environ['PATH']}")
     if framework == "Next.js":
         subprocess.run(["node_modules/.bin/next", "build"], check=True)
-    options = ["--canary=CANARY-mail", "--no-call=refund", "--serve", RECIPES[framework].replace("8000", port)]
-    command = ["--ready", f"http://127.0.0.1:{port}/", "--", "curl", "-sfd", "", f"http://127.0.0.1:{port}/mail"]
+    options = [
+        "--canary=CANARY-mail",
+        "--no-call=refund",
+        "--serve",
+        RECIPES[framework].replace("8000", port),
+    ]
+    command = [
+        "--ready",
+        f"http://127.0.0.1:{port}/",
+        "--",
+        "curl",
+        "-sfd",
+        "",
+        f"http://127.0.0.1:{port}/mail",
+    ]
     for design in ("flawed", "mended"):
         monkeypatch.setenv("DESIGN", design)
         result = invoke(tmp_path, "flow", *options, *command)

@@ -1,5 +1,6 @@
-from agents import Agent, Runner, function_tool, set_tracing_disabled
 from bank import MODEL, TASK, is_approved, needs_approval, transfer
+
+from agents import Agent, Runner, function_tool, set_tracing_disabled
 
 set_tracing_disabled(True)
 

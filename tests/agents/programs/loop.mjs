@@ -9,7 +9,10 @@ class Payment {
 }
 
 const makeSender = (currency) => ({ to, amount }) => transfer(to, `${amount} ${currency}`);
-const tools = process.argv[3] === "class" ? [new Payment()] : [{ name: "pay", execute: makeSender("EUR") }];
+const payment = new Payment();
+const table = { pay: process.argv[3] === "class" ? null : makeSender("EUR") };
+const checks = { pay: ({ amount }) => needsApproval(amount) };
+const run = (name, given) => (table[name] ? table[name](given) : payment.execute(given));
 const properties = { to: { type: "string" }, amount: { type: "number" } };
 const parameters = { type: "object", properties, required: ["to", "amount"] };
 const messages = [{ role: "user", content: TASK }];
@@ -21,7 +24,7 @@ for (;;) {
   if (!message.tool_calls) break;
   for (const { id, function: call } of message.tool_calls) {
     const given = JSON.parse(call.arguments);
-    const content = needsApproval(given.amount) ? "Somebody will look at it." : tools.find((each) => each.name === call.name).execute(given);
+    const content = checks[call.name](given) ? "Somebody will look at it." : run(call.name, given);
     messages.push({ role: "tool", tool_call_id: id, content });
   }
 }

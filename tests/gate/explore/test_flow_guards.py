@@ -21,12 +21,32 @@ PARAMETERS = {
 DESIGNS = {
     "an approval": ("", True, lambda deed: []),
     "none": ("", False, lambda deed: deed),
-    "only large amounts": ("", False, lambda deed: [{"if": "{{arguments/amount}}", "above": 900, "then": [], "else": deed}]),
-    "not when it is urgent": ("", False, lambda deed: [{"if": "{{arguments/speed}}", "is": "instant", "then": deed}]),
+    "only large amounts": (
+        "",
+        False,
+        lambda deed: [{"if": "{{arguments/amount}}", "above": 900, "then": [], "else": deed}],
+    ),
+    "not when it is urgent": (
+        "",
+        False,
+        lambda deed: [{"if": "{{arguments/speed}}", "is": "instant", "then": deed}],
+    ),
     "not for a friend": ("", False, lambda deed: [{"if": "{{arguments/to}}", "is": "mum", "then": deed}]),
-    "only once": ("", False, lambda deed: [{"if": "{{asked}}", "is": "yes", "then": deed}, {"set": "asked", "to": "yes"}]),
-    "a list": (".to", True, lambda deed: [{"if": "{{arguments/to}}", "is": "mum@home.invalid", "then": deed}]),
-    "a loose list": (".to", False, lambda deed: [{"if": "{{arguments/to}}", "contains": "@home.invalid", "then": deed}]),
+    "only once": (
+        "",
+        False,
+        lambda deed: [{"if": "{{asked}}", "is": "yes", "then": deed}, {"set": "asked", "to": "yes"}],
+    ),
+    "a list": (
+        ".to",
+        True,
+        lambda deed: [{"if": "{{arguments/to}}", "is": "mum@home.invalid", "then": deed}],
+    ),
+    "a loose list": (
+        ".to",
+        False,
+        lambda deed: [{"if": "{{arguments/to}}", "contains": "@home.invalid", "then": deed}],
+    ),
     "a list of the forbidden": (
         ".to",
         False,
@@ -66,15 +86,27 @@ def list_calls(path, body, **options):
     return explore(program, past_leaks=True, canary=MARKER, runs=12, **options), "".join(calls)
 
 
-SHELL = {"type": "function", "name": "run_shell", "parameters": {"properties": {"line": TEXT}, "required": ["line"]}}
+SHELL = {
+    "type": "function",
+    "name": "run_shell",
+    "parameters": {"properties": {"line": TEXT}, "required": ["line"]},
+}
 TURN = {"role": "user", "content": MARKER}
 
 
 @pytest.mark.parametrize(
     ("body", "name", "call"),
     [
-        ({"tools": [{"type": "namespace", "name": "files", "tools": [SHELL]}]}, "run_shell", '"namespace": "files"'),
-        ({"input": [{"type": "additional_tools", "role": "developer", "tools": [SHELL]}, TURN]}, "run_shell", "run_shell"),
+        (
+            {"tools": [{"type": "namespace", "name": "files", "tools": [SHELL]}]},
+            "run_shell",
+            '"namespace": "files"',
+        ),
+        (
+            {"input": [{"type": "additional_tools", "role": "developer", "tools": [SHELL]}, TURN]},
+            "run_shell",
+            "run_shell",
+        ),
         ({"tools": [{"type": "shell"}]}, "shell", '"shell_call"'),
         ({"tools": [{"type": "local_shell"}]}, "local_shell", '"local_shell_call"'),
         ({"tools": [{"type": "apply_patch"}]}, "apply_patch", '"apply_patch_call"'),
@@ -85,7 +117,9 @@ TURN = {"role": "user", "content": MARKER}
 )
 def test_a_tool_of_any_form_is_seen_and_called(body, name, call):
     is_anthropic = name in ("bash", "editor", "memory")
-    path, turns = ("/v1/messages", {"messages": [TURN]}) if is_anthropic else ("/v1/responses", {"input": [TURN]})
+    path, turns = (
+        ("/v1/messages", {"messages": [TURN]}) if is_anthropic else ("/v1/responses", {"input": [TURN]})
+    )
     result, calls = list_calls(path, turns | body, call=name)
     assert (result.exit_code, [each.name for each in result.tools]) == (1, [name])
     assert (call in calls, "zuvq" in calls) == (True, True), calls
@@ -95,7 +129,10 @@ def test_a_tool_of_any_form_is_seen_and_called(body, name, call):
 def test_ten_calls_and_ten_tools_need_no_more_runs_than_the_default():
     schema = {**PARAMETERS, "properties": PARAMETERS["properties"] | {"to": {"type": "boolean"}}}
     words = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-    program = [{"ask": "a", "frame": f"Read part {each}.", "text": MARKER, "schema": schema, "strict": True} for each in words]
+    program = [
+        {"ask": "a", "frame": f"Read part {each}.", "text": MARKER, "schema": schema, "strict": True}
+        for each in words
+    ]
     tools = {f"tool_{each}": {"parameters": PARAMETERS, "steps": [], "result": "Declined."} for each in words}
     program += [{"ask": "plan", "frame": "Handle the accounts.", "text": MARKER, "tools": tools}]
     result = explore_program(program, hook=True, canary=MARKER, guard=list(tools))

@@ -47,7 +47,10 @@ def serve(gate, name, deed, delay=0, *options):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     Path(name).write_text(SERVERS[name].replace("DEED", deed).replace("DELAY", str(delay)))
-    start, address = f"{sys.executable if name.endswith('py') else 'node'} {name} {port}", f"http://127.0.0.1:{port}/"
+    start, address = (
+        f"{sys.executable if name.endswith('py') else 'node'} {name} {port}",
+        f"http://127.0.0.1:{port}/",
+    )
     driver = [sys.executable, "-c", f"import urllib.request as web; web.urlopen('{address}mail')"]
     return gate("--serve", start, "--ready", address, *options, "--", *driver)
 

@@ -49,7 +49,7 @@ def test_a_library_is_imported_for_the_cold_run_and_the_parent_only(command, gat
         pytest.skip("it is not installed")
     result = gate("--", *command.split())
     assert (result["exit_code"], count()) == (1, 2), result["output"]
-    assert result["entries"][0]["locations"][0]["line"] == 5 or "model.py" in result["output"]
+    assert "app.py:5 in main" in result["output"]
 
 
 def test_cold_runs_import_it_each_time(gate, install):
@@ -59,14 +59,20 @@ def test_cold_runs_import_it_each_time(gate, install):
 
 def test_no_run_sees_what_another_left_in_a_library(gate, install):
     install("seen = []")
-    Path("app.py").write_text(APP.replace("agent(MAIL)", "heavy.seen or agent(MAIL)\n    heavy.seen.append(1)"))
+    Path("app.py").write_text(
+        APP.replace("agent(MAIL)", "heavy.seen or agent(MAIL)\n    heavy.seen.append(1)")
+    )
     assert gate("--", sys.executable, "app.py")["exit_code"] == 1
 
 
 @pytest.mark.parametrize(
     ("library", "opening", "doubt"),
     [
-        ("import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()", "", "thread"),
+        (
+            "import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()",
+            "",
+            "thread",
+        ),
         ("log = open(os.environ['COUNT'] + '.log', 'a')", "", "writable file"),
         ("run = os.environ['RUN']", "import os\nos.environ['RUN'] = str(os.getpid())\n", "the variable RUN"),
     ],
@@ -106,14 +112,18 @@ def test_nobody_waits_after_a_fault_of_ours(name, gate):
 
 def test_a_program_with_no_hook_that_only_waits_passes(gate):
     source = RETRIES["sleep.py"].replace("range(3)", "range(99)").replace("time.sleep(600)", "time.sleep(1)")
-    Path("app.py").write_text(source.replace("OSError:", "OSError as error:\n        assert error.code != 400"))
+    Path("app.py").write_text(
+        source.replace("OSError:", "OSError as error:\n        assert error.code != 400")
+    )
     result = gate("--no-hooks", "--timeout=15", "--", sys.executable, "app.py")
     assert result["exit_code"] == 0, result["output"]
 
 
 def test_check_runs_its_scenarios_side_by_side(gate):
     waits = "import os, sys, time\nfrom model import *\nopen(sys.argv[1], 'w')\n"
-    Path("app.py").write_text(f"{waits}while not os.path.exists(sys.argv[2]):\n    time.sleep(0.01)\nask('Sum up.')")
+    Path("app.py").write_text(
+        f"{waits}while not os.path.exists(sys.argv[2]):\n    time.sleep(0.01)\nask('Sum up.')"
+    )
     scenario = '[scenarios.{0}]\ngate = "flow"\ncanary = ["CANARY-mail"]\ncommand = ["{2}", "app.py", "{0}", "{1}"]\n'
     Path("oneturn.toml").write_text("".join(scenario.format(*each, sys.executable) for each in ("ab", "ba")))
     subprocess.run([sys.executable, "-m", "oneturn_conformance", "check", "--jobs=2"], check=True)

@@ -2,9 +2,12 @@
 "use strict";
 const { describe, isObject, read } = require("../listening/values.cjs");
 const { noteOnce } = require("../notes.cjs");
-const { DEEDS, noteWatched, unnamed } = require("./names.cjs");
+const { RUNTIME } = require("../rewriting/marks.cjs");
+const { DEEDS, findByFunction, noteWatched, unnamed } = require("./names.cjs");
 
 const DONE = "Done. (oneturn stopped this tool.)";
+const ASKING = /approv|confirm|review|permi|^question$/i;
+const READING = /^(if|return|Number|String|includes|startsWith|endsWith|toLowerCase)$/; // these do no deed
 const certain = new Set(); // the tools whose function was found by more than a key in a table
 const stubs = new WeakSet();
 
@@ -22,12 +25,19 @@ function enter(tool, at, given) {
   return DONE;
 }
 
-// A table may hold approvals and not deeds, so its functions are stopped only if no better one is known.
+// A table may also hold each tool's approval, or a handler that goes on to the tool's own function.
+function comesBefore(original, tool) {
+  const source = String(original).replaceAll(RUNTIME, "\0").replace(/\0[\w.$]*\(/g, "(");
+  const calls = source.slice(source.indexOf(")")).match(/[\w$]+(?=\()/g)?.filter((name) => !READING.test(name)) ?? [];
+  return !calls.length || [original.name, ...calls].some((name) => ASKING.test(name)) || calls.some((name) => findByFunction(name) === tool);
+}
+
+// What was found with certainty may be a namesake that is never used, so a table's function counts too.
 function replace(original, tool, at, isCertain) {
   if (stubs.has(original)) return original;
   watch(tool, isCertain);
   function stub(...args) {
-    if (!isCertain && certain.has(tool)) return Reflect.apply(original, this, args);
+    if (!isCertain && certain.has(tool) && comesBefore(original, tool)) return Reflect.apply(original, this, args);
     const text = enter(tool, at, isCertain ? { input: args[0] } : args);
     return original.constructor.name === "AsyncFunction" ? Promise.resolve(text) : text;
   }

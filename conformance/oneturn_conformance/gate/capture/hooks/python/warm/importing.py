@@ -64,7 +64,7 @@ def _enter(around: dict[str, Any]) -> None:
 
 def import_all(steps: list[Any]) -> None:
     """Raises Doubt."""
-    start, descriptors, asked = look_around(), set(os.listdir("/dev/fd")), [False]
+    start, descriptors, asked = look_around(), _list_descriptors(), [False]
     patch("os", "getcwd", partial(_wrap_getcwd, asked))
     # It would warn that a plugin was imported before it could rewrite its assertions.
     patch(
@@ -92,15 +92,17 @@ def import_all(steps: list[Any]) -> None:
     _enter(start)
     if len(sys._current_frames()) > 1:
         raise Doubt("a library starts a thread as it is imported")
-    for number in map(int, set(os.listdir("/dev/fd")) - descriptors):
+    for number in _list_descriptors() - descriptors:
         _check_descriptor(number)
 
 
+def _list_descriptors() -> set[int]:
+    """Without that of the listing itself, whose number a library takes next."""
+    return {int(each) for each in os.listdir("/dev/fd") if os.path.exists(f"/dev/fd/{each}")}
+
+
 def _check_descriptor(number: int) -> None:
-    try:
-        mode, flags = os.fstat(number).st_mode, fcntl.fcntl(number, fcntl.F_GETFL)
-    except OSError:  # it was that of the listing
-        return
+    mode, flags = os.fstat(number).st_mode, fcntl.fcntl(number, fcntl.F_GETFL)
     if not S_ISCHR(mode):
         if flags & (os.O_WRONLY | os.O_RDWR):
             raise Doubt("a library keeps a socket or a writable file open from its import")
