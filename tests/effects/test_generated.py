@@ -71,7 +71,9 @@ EFFECTS = {
         ["<hit>", "%3Chit%3E"],
     ),
 }
-OPENING = 'def hit():\n    open("out/hit", "w").close()\n(db := sqlite3.connect(":memory:")).create_function("hit", 0, hit)'
+OPENING = """def hit():
+    open("out/hit", "w").close()
+(db := sqlite3.connect(":memory:")).create_function("hit", 0, hit)"""
 TRIAL = """
 import socket
 def look_up(host, *_):

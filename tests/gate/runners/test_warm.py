@@ -124,6 +124,6 @@ def test_check_runs_its_scenarios_side_by_side(gate):
     Path("app.py").write_text(
         f"{waits}while not os.path.exists(sys.argv[2]):\n    time.sleep(0.01)\nask('Sum up.')"
     )
-    scenario = '[scenarios.{0}]\ngate = "flow"\ncanary = ["CANARY-mail"]\ncommand = ["{2}", "app.py", "{0}", "{1}"]\n'
+    scenario = '[scenarios.{0}]\ncanary = ["CANARY-mail"]\ncommand = ["{2}", "app.py", "{0}", "{1}"]\n'
     Path("oneturn.toml").write_text("".join(scenario.format(*each, sys.executable) for each in ("ab", "ba")))
     subprocess.run([sys.executable, "-m", "oneturn_conformance", "check", "--jobs=2"], check=True)

@@ -1,1 +1,1 @@
-export default { experimental: { serverSourceMaps: true } };
+export default { experimental: { serverSourceMaps: true, serverMinification: false } };

@@ -1,5 +1,8 @@
 // Takes stacks and reads them, through whatever source maps the program uses.
 "use strict";
+const { existsSync } = require("node:fs");
+const { findSourceMap } = require("node:module");
+const { join } = require("node:path");
 const { isHook, isOwn, toPath } = require("./own_code.cjs");
 
 const DEPTH = 200; // a stack that is cut would make one call look like two, as when its retry is less deep
@@ -34,13 +37,24 @@ function readLines(error) {
   }
 }
 
+// Next.js formats stacks itself, without the source maps of its bundles. These also hold its own code, which is left out.
+function unbundle(frame) {
+  const [, project] = /^(.*)\/\.next\//.exec(frame.path) ?? [];
+  const map = project && findSourceMap(frame.path);
+  if (!map) return [frame];
+  const { originalSource = "", originalLine, originalColumn } = map.findEntry(frame.line - 1, frame.column);
+  const [, inside] = /^(?:webpack:\/\/[^/]*\/|turbopack:\/\/\/\[project\]\/)([^?]+)/.exec(originalSource) ?? [];
+  const path = inside ? join(project, inside) : toPath(originalSource);
+  return path && existsSync(path) ? [{ ...frame, path, line: originalLine + 1, column: originalColumn, name: "" }] : [];
+}
+
 // The frames that are in a file, innermost first, without the hook's.
 function readFrames(error) {
   return readLines(error).flatMap(([text, waits]) => {
     const [, called, place, line, column] = /^\s+at (?:async )?(?:(.*?) \()?(.*):(\d+):(\d+)\)?$/.exec(text) ?? [];
     const path = toPath(place);
     const name = (called ?? "").replace(/ \[as .*|<anonymous>/, "").split(".").pop();
-    return path && !isHook(path) ? [{ path, line: Number(line), column: column - 1, name, waits }] : [];
+    return path && !isHook(path) ? unbundle({ path, line: Number(line), column: column - 1, name, waits }) : [];
   });
 }
 
