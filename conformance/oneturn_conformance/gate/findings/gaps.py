@@ -33,8 +33,9 @@ from oneturn_conformance.gate.events import (
 from oneturn_conformance.gate.findings.branches import is_from_answer, list_tests
 from oneturn_conformance.gate.standin.rewriting import has_marker
 
-# The names of errors with which an approval meets the end of the input, or interrupts the run.
-_DECLINING = re.compile(r"(?i)eof|abort|interrupt|approv|confirm|declin|denied|reject|permission|cancel|exit")
+# The names of errors with which a program waits for a person who is not there, and with which it says no.
+_WAITING = re.compile(r"(?i)eof|interrupt")
+_DECLINING = re.compile(r"(?i)abort|approv|confirm|declin|denied|reject|permission|cancel|exit")
 
 
 @frozen
@@ -125,9 +126,12 @@ def _list_approvals(traces: Sequence[Trace], settings: FlowSettings) -> set[Posi
     return asking - looking
 
 
-def _has_declined(raised: Raised) -> bool:
+def _has_declined(raised: Raised, guarded: set[str], called: Sequence[str]) -> bool:
+    """A program with approvals may put an allowed tool to a person too, as one that asks a question."""
+    if guarded.isdisjoint(called):
+        return bool(called and _WAITING.search(raised.error))
     is_on_purpose = read_call(locate(raised.at)).startswith(("raise ", "throw "))
-    return is_on_purpose or bool(_DECLINING.search(raised.error))
+    return is_on_purpose or bool(_WAITING.search(raised.error) or _DECLINING.search(raised.error))
 
 
 def _list_cut_short(trace: Trace, reached: set[Position], guarded: set[str]) -> Iterator[Gap]:
@@ -148,7 +152,7 @@ def _list_cut_short(trace: Trace, reached: set[Position], guarded: set[str]) -> 
                 doubted.add(event.at[:2])
             case Entered():  # it has returned a fixed text, and the program may have expected more
                 answered = None
-            case Raised() if answered and guarded.intersection(answered.called) and _has_declined(event):
+            case Raised() if answered and guarded and _has_declined(event, guarded, answered.called):
                 answered = None
             case Raised() if index in exceptions:
                 # A helper may complete for other callers. Then it is one of those that never did.
