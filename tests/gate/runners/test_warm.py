@@ -52,6 +52,11 @@ def test_a_library_is_imported_for_the_cold_run_and_the_parent_only(command, gat
     assert "app.py:5 in main" in result["output"]
 
 
+def test_a_python_that_is_named_by_a_relative_path_runs_warm(gate, install):
+    count = install()
+    assert (gate("--", os.path.relpath(sys.executable), "app.py")["exit_code"], count()) == (1, 2)
+
+
 def test_cold_runs_import_it_each_time(gate, install):
     count = install()
     assert gate("--cold", "--", sys.executable, "app.py")["profiles"][0]["passed"] + 1 <= count() > 2

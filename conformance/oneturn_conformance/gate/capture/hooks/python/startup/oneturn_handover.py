@@ -14,7 +14,8 @@ _SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 def identify() -> str:
     """The same for two processes that were started alike, and under the same restrictions."""
     os.umask(mask := os.umask(0o077))
-    facts = [sys.executable, getattr(sys, "orig_argv", [""])[1:], os.getcwd(), os.getuid(), os.getgid(), mask]
+    python = os.path.normpath(sys.executable)  # Python leaves the ".." of a relative command in it
+    facts = [python, getattr(sys, "orig_argv", [""])[1:], os.getcwd(), os.getuid(), os.getgid(), mask]
     try:
         facts += [os.readlink(f"/proc/self/ns/{name}") for name in ("mnt", "net", "user", "pid")]
         with open("/proc/self/status", "rb") as status, open("/proc/self/limits", "rb") as limits:
