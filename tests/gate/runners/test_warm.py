@@ -57,6 +57,16 @@ def test_a_python_that_is_named_by_a_relative_path_runs_warm(gate, install):
     assert (gate("--", os.path.relpath(sys.executable), "app.py")["exit_code"], count()) == (1, 2)
 
 
+def test_a_variable_that_a_library_sets_for_a_while_keeps_no_run_cold(gate, install, tmp_path):
+    lazily = "def load():\n    os.environ['MODE'] = '1'\n    import inner.part\n    del os.environ['MODE']"
+    count = install(f"import inner\n{lazily}")
+    (inner := tmp_path / "site-packages/inner").mkdir()
+    for name in ("__init__.py", "part.py"):
+        (inner / name).touch()
+    Path("app.py").write_text(APP.replace("sys, heavy", "heavy, inner\nheavy.load()"))
+    assert (gate("--", sys.executable, "app.py")["exit_code"], count()) == (1, 2)
+
+
 def test_cold_runs_import_it_each_time(gate, install):
     count = install()
     assert gate("--cold", "--", sys.executable, "app.py")["profiles"][0]["passed"] + 1 <= count() > 2
@@ -103,6 +113,11 @@ RETRIES = {
     "tasks.py": "import asyncio\nfrom model import *\nasync def main():\n  for _ in range(3):\n"
     "    try:\n        return ask('Sum up.')\n    except OSError:\n        await asyncio.sleep(600)\n"
     "asyncio.run(main())",
+    "library.py": "import sched, threading, time\nfrom model import *\nfor _ in range(3):\n"
+    "    try:\n        ask('Sum up.')\n        break\n    except OSError:\n"
+    "        threading.Timer(0.2, int).start()\n        clock = iter([0, 0, 999, 999])\n"
+    "        waits = sched.scheduler(clock.__next__, time.sleep)\n"
+    "        waits.enter(600, 1, int)\n        waits.run()",
     "timer.mjs": 'import { ask } from "./model.mjs";\nfor (let n = 0; n < 3; n++) {\n'
     "try { await ask('Sum up.'); break; } catch { await new Promise((done) => setTimeout(done, 600000)); } }",
 }

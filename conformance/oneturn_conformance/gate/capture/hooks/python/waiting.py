@@ -8,6 +8,7 @@ from _thread import _count, get_ident
 
 from . import callers
 from .orders import orders
+from .own_code import HOOK, is_own
 from .patches import once, patch
 
 TYPE_CHECKING = False
@@ -42,13 +43,19 @@ def _look() -> tuple[object, int]:
 
 
 def _is_back_off(seconds: Any) -> bool:
-    """Not if it has started other work since, for which it may be waiting."""
+    """Not if the program's own code sleeps and has started other work since, for which it may be waiting."""
     if not (
         _askers and _left[0] and orders.watches_effects and type(seconds) in (int, float) and seconds > 0.01
     ):
         return False
     asker, workers = _look()
-    if workers > _askers.pop(asker, -1) or not os.path.exists(os.path.join(orders.folder, "fault")):
+    then = _askers.pop(asker, None)
+    if then is None or not os.path.exists(os.path.join(orders.folder, "fault")):
+        return False
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(HOOK):
+        frame = frame.f_back
+    if workers > then and is_own(frame.f_code.co_filename):
         return False
     _left[0] -= 1
     return True

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 # Where a tool or a decorator keeps the function that it stands for. An approval has other names.
 _HOLDERS = re.compile(
-    r"_?(the_|a?sync_|original_|wrapped_|tool_)?(f|fn|func|function|coroutine|callable|handler|execute|executor|impl|run)"
+    r"_?(the_|a?sync_|original_|wrapped_|tool_)?"
+    r"(f|fn|func|function|coroutine|callable|callback|handler|execute|executor|impl|implementation|run)"
     r"|__wrapped__|on_invoke_tool|_invoke_tool_impl"
 )
 _METHODS = (

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_seen: dict[str, dict[str, Any]] = {}  # by package, the surroundings that it was imported in
+_seen: dict[str, dict[str, Any]] = {}  # by package or later module, the surroundings that it was imported in
 _offsets: dict[int, int] = {}  # of the files that libraries keep open for reading
 _set_by_libraries = {"PYTEST_CURRENT_TEST"}  # variables. A fork has them from its start
 _added_paths: set[str] = set()
@@ -77,13 +77,14 @@ def import_all(steps: list[Any]) -> None:
         _enter(around)
         for name in names:
             before = dict(os.environ)
-            asked[:] = [False]
+            asked[:], package = [False], name.partition(".")[0]
+            first = name if package in sys.modules else package
             try:
                 import_module(name)
             except Exception as error:
                 raise Doubt(f"importing {name} by itself raised {type(error).__name__}") from None
-            if (package := name.partition(".")[0]) not in sys.stdlib_module_names:
-                _seen.setdefault(package, {**around, "folder": around["folder"] if asked[-1] else None})
+            if package not in sys.stdlib_module_names:
+                _seen.setdefault(first, {**around, "folder": around["folder"] if asked[-1] else None})
             start["variables"].update(set(os.environ.items()) - set(before.items()))  # a library has set them
             _set_by_libraries.update(key for key, _ in set(os.environ.items()) - set(before.items()))
         _added_paths.update(added := [each for each in map(str, sys.path) if each not in around["path"]])
@@ -116,8 +117,8 @@ def begin_fork() -> None:
     original = builtins.__import__
 
     def check(name: str, *arguments: Any, **named: Any) -> Any:
-        package = name.partition(".")[0]
-        if not (arguments[3:] and arguments[3]) and (then := _seen.pop(package, None)):
+        is_relative, package = arguments[3:] and arguments[3], name.partition(".")[0]
+        if not is_relative and (then := _seen.pop(package, None) or _seen.pop(name, None)):
             if what := _compare(then, look_around()):
                 leave("doubt", f"{what} is not the same in each run when {package} is imported")
             if not _seen and builtins.__import__ is checking:
