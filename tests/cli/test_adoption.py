@@ -226,10 +226,11 @@ def test_init_calls_no_tool_and_writes_a_file_that_check_runs():
     assert (said.exit_code, "exited with" in said.output, "got none" in said.output) == (0, False, True)
     written = tomllib.loads(Path("oneturn.toml").read_text())
     scenario = written["scenarios"]["main"]
-    assert (scenario["canary"], scenario["call"], scenario["no-call"]) == ([MARKER], [], ["pay", 'wi\x7f"pe'])
-    assert written["exceptions"][0]["allow-tool"] == ["final_result"]
+    assert (scenario["canary"], scenario["call"], "exceptions" in written) == ([MARKER], [], False)
+    assert scenario["no-call"] == ["final_result", "pay", 'wi\x7f"pe']
+    assert '# allow-tool = "final_result"' in said.output
     result = invoke(Path(), "check")
-    assert [each["locations"][0]["line"] for each in result["entries"]] == [10]
+    assert sorted(each["locations"][0]["line"] for each in result["entries"]) == [9, 10]
     assert run("init", "--", sys.executable, "app.py").exit_code == 2
 
 

@@ -63,7 +63,7 @@ def test_only_the_run_that_explains_a_leak_is_shown_and_it_can_be_replayed(app, 
     ("code", "option", "said"),
     [
         ("time.sleep(600)", "--timeout=2", "did not end within 2 seconds"),
-        ("while 1: send('')", "--runs=3", "loop"),
+        ("while 1: send('')", "--runs=30", "loop"),
     ],
 )
 def test_a_program_that_hangs_or_loops_is_stopped_and_named(code, option, said, app, tmp_path):
@@ -119,6 +119,6 @@ def test_a_terminal_shows_progress_and_an_interrupt_reports_what_was_found(app, 
     process.send_signal(signal.SIGINT)
     output, _ = process.communicate(timeout=30)
     assert (process.returncode, "offered tools: pay" in output, "Interrupted" in output) == (1, True, True)
-    assert b"Run 1 of at most 200" in os.read(screen, 4096)
+    assert b"Run 1. Failures: 0." in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
