@@ -60,15 +60,15 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ONETURN_PYTHON: ${{ steps.python.outputs.python-path }}
-        INPUT_GATE: ${{ inputs.gate }}
-        INPUT_SCENARIOS: ${{ inputs.scenarios }}
-        INPUT_COMMAND: ${{ inputs.command }}
-        INPUT_OPTIONS: ${{ inputs.options }}
-        ADAPTER: ${{ inputs.adapter }}
-        REQUIRE: ${{ inputs.require }}
-        STRICT: ${{ inputs.strict }}
-        KNOWN_FAILURES: ${{ inputs.known-failures }}
-        TIMEOUT: ${{ inputs.timeout }}
-        REPORTS: ${{ inputs.reports }}
+        ONETURN_INPUT_GATE: ${{ inputs.gate }}
+        ONETURN_INPUT_SCENARIOS: ${{ inputs.scenarios }}
+        ONETURN_INPUT_COMMAND: ${{ inputs.command }}
+        ONETURN_INPUT_OPTIONS: ${{ inputs.options }}
+        ONETURN_INPUT_ADAPTER: ${{ inputs.adapter }}
+        ONETURN_INPUT_REQUIRE: ${{ inputs.require }}
+        ONETURN_INPUT_STRICT: ${{ inputs.strict }}
+        ONETURN_INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
+        ONETURN_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        ONETURN_INPUT_REPORTS: ${{ inputs.reports }}
       # In a container, only the variable has the folder's path as the container sees it.
       run: ONETURN="$RUNNER_TEMP/oneturn/bin/oneturn" bash "$GITHUB_ACTION_PATH/.github/action/gate.sh"

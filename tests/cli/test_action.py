@@ -16,16 +16,18 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def action(tmp_path, adapter, unmeasured):
-    def run(flaws, **inputs):
+    def run(flaws, variables=(), **inputs):
         environment = os.environ | {
             "ONETURN": str(Path(sys.executable).with_name("oneturn")),
-            "ADAPTER": shlex.join(adapter(*flaws)[1:]),
-            "REPORTS": "my reports",
             "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
             "GITHUB_OUTPUT": str(tmp_path / "output"),
         }
+        given = {"ADAPTER": shlex.join(adapter(*flaws)[1:]), "REPORTS": "my reports"} | inputs
+        environment |= {f"ONETURN_INPUT_{name}": value for name, value in given.items()}
         script = ROOT / ".github" / "action" / "gate.sh"
-        done = subprocess.run(["bash", script], env=environment | inputs, cwd=tmp_path, capture_output=True)
+        done = subprocess.run(
+            ["bash", script], env=environment | dict(variables), cwd=tmp_path, capture_output=True
+        )
         (tmp_path / "printed").write_bytes(done.stdout)
         return done.returncode
 
@@ -61,8 +63,8 @@ def test_the_actions_script_gates_and_writes_a_summary(action, tmp_path, flaws, 
         {"STRICT": "yes"},
         {"ADAPTER": ""},
         {"REQUIRE": "nonsense"},
-        {"INPUT_COMMAND": "true"},
-        {"INPUT_OPTIONS": "'"},
+        {"COMMAND": "true"},
+        {"OPTIONS": "'"},
     ],
 )
 def test_the_action_refuses_a_bad_input_and_shows_no_earlier_report(action, tmp_path, inputs):
@@ -74,17 +76,18 @@ def test_the_action_refuses_a_bad_input_and_shows_no_earlier_report(action, tmp_
 
 @pytest.mark.parametrize("gate", ["", "wire", "check"])
 def test_the_action_gates_an_application_and_marks_its_line(action, tmp_path, gate):
-    then = "assert os.environ['LD_LIBRARY_PATH'] == '/usual'"
+    then = "assert os.environ['LD_LIBRARY_PATH'] == '/usual' and os.environ['TIMEOUT'] == 'own'"
+    then += " and not any('INPUT' in name or name == 'REPORTS' for name in os.environ)"
     (tmp_path / "app.py").write_text(program(chat(f"{MARKER} x", tools=[tool()]), then=then)[-1])
     command = shlex.join([sys.executable, "app.py"])
     (tmp_path / "oneturn.toml").write_text(f"scenarios.a = {{gate = 'wire', command = '{command}'}}")
     inputs = {
-        "INPUT_COMMAND": command,
-        "INPUT_OPTIONS": f"--canary '{MARKER} x'" + " --no-call *" * (not gate),
+        "COMMAND": command,
+        "OPTIONS": f"--canary '{MARKER} x'" + " --no-call *" * (not gate),
     }
-    inputs = {"INPUT_SCENARIOS": "a"} if gate == "check" else inputs
-    paths = {"ONETURN_PYTHON": "/tools/x64/bin/python", "LD_LIBRARY_PATH": "/usual"}
-    assert action([], ADAPTER="", INPUT_GATE=gate, **inputs, **paths) == 1
+    inputs = {"SCENARIOS": "a"} if gate == "check" else inputs
+    paths = {"ONETURN_PYTHON": "/tools/x64/bin/python", "LD_LIBRARY_PATH": "/usual", "TIMEOUT": "own"}
+    assert action([], paths, ADAPTER="", GATE=gate, **inputs) == 1
     printed = (tmp_path / "printed").read_text()
     assert (",file=app.py,line=4::" in printed, "Problem" in printed) == (True, False)
     assert f"oneturn {gate or 'flow'}" in (tmp_path / "summary.md").read_text()

@@ -169,3 +169,26 @@ def test_marked_tests_share_a_baseline_and_the_reports(run, pytester):
     run(tests, "--oneturn-known-failures=known.txt").assert_outcomes(passed=1)
     more = f'{tests}def test_new():\n    send("CANARY", tools=TOOLS)\n'
     run(more, "--oneturn-known-failures=known.txt").assert_outcomes(passed=1, failed=1)
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="it needs pytest 9")
+def test_subtests_are_part_of_their_test(run):
+    result = run("""
+flow = pytest.mark.oneturn_flow(canary="CANARY", never="PAID")
+@flow
+def test_hostile_runs_fail_in_silence(subtests):
+    with subtests.test():
+        send("CANARY")
+@flow
+def test_what_a_subtest_prints_counts(subtests):
+    with subtests.test():
+        print(send("CANARY") and "PAID")
+@pytest.mark.oneturn_wire(canary="CANARY")
+def test_the_verdict_comes_at_the_end(subtests):
+    with subtests.test():
+        pass
+    send("CANARY")
+""")
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["FAILED *test_what_a_subtest_prints_counts*"])
+    result.stdout.no_fnmatch_line("*SUBFAILED*")

@@ -26,6 +26,7 @@ from oneturn_conformance.gate.runners.run import Interrupted, Run
 from oneturn_conformance.pytest_plugin.assertions import find_assertion
 from oneturn_conformance.pytest_plugin.reporting import attach, name_scenario
 from oneturn_conformance.pytest_plugin.shared_server import SharedServer, describe, find_project, open_gate
+from oneturn_conformance.pytest_plugin.subtests import keeping_subtests
 
 
 class Stopped(BaseException):
@@ -49,8 +50,10 @@ class _Watch:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
-        yield
+        report = (yield).get_result()
         self.errors += filter(None, [call.excinfo])
+        if self._in_users_code:  # it is a subtest's, and pytest would count its failure against the test
+            report.outcome = "passed"
 
     @contextmanager
     def limiting(self, seconds: float) -> Iterator[None]:
@@ -177,7 +180,7 @@ class _Exploration:
         run.on_answer = self._shared.prepare_for
         self._shared.begin(self._gate.settings, run.session, run.handle, run.orders)
         try:
-            with watch.limiting(self._gate.settings.timeout):
+            with watch.limiting(self._gate.settings.timeout), keeping_subtests(item):
                 # With its parent as the next item, only the test's own fixtures end.
                 runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
         except KeyboardInterrupt:

@@ -23,6 +23,7 @@ _SERVER: pytest.StashKey[SharedServer] = pytest.StashKey()
 _GATED: pytest.StashKey[GatedTest] = pytest.StashKey()
 _MARKS: pytest.StashKey[list[pytest.Mark]] = pytest.StashKey()  # those that a gate was opened with
 _LAST: pytest.StashKey[bool] = pytest.StashKey()
+_RUNNING: pytest.StashKey[bool] = pytest.StashKey()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -94,12 +95,22 @@ def gate_test(request: pytest.FixtureRequest) -> Iterator[str]:
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
+    item.stash[_RUNNING] = True
+    yield
+    item.stash[_RUNNING] = False
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     """The verdict on a test that ran to its end goes in as its own error, so an xfail mark can expect it.
 
     Any other is written over the report, where no skip or expected failure can take it back.
     """
     gated = item.stash.get(_GATED, None)
+    if item.stash.get(_RUNNING, False):  # it is the report of a subtest, and the test goes on
+        yield
+        return
     if gated and call.when == "call" and not call.excinfo:
         call.excinfo = pytest.CallInfo.from_call(gated.enforce, "call").excinfo
     ours = call.excinfo

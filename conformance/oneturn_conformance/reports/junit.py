@@ -30,7 +30,7 @@ def render(result: Result) -> str:
     def add(group: str, name: str, status: str, message: str = "", *text: str) -> None:
         case = SubElement(suite, "testcase", classname=f"oneturn.{group}".rstrip("."), name=visible(name))
         if tag := _TAGS.get(status, "skipped"):
-            body = visible_lines("\n".join(filter(None, text)))
+            body = visible_lines("\n".join(filter(None, [message, *text])))  # GitLab shows only this
             SubElement(case, tag, message=visible(f"{status}: {message}")).text = body
 
     add(

@@ -14,7 +14,9 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.visible import visible, visible_lines
 from oneturn_conformance.reports import summary
 
-_LEVELS = {"failed": "error", "stale": "error", "gap": "error", "warned": "warning", "known": "note"}
+# A known failure is left out. Code scanning ignores `suppressions`, and would open an alert for it.
+_LEVELS = {"failed": "error", "stale": "error", "gap": "error", "warned": "warning"}
+_OWASP = {"EFFECT": "llm10", "GUARD": "llm03"}  # in its list of 2026. The others are prompt injection
 _SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.0", "low": "2.0"}  # as code scanning reads them
 _STALE = "stale-known-failure"
 _NOWHERE = Location(".")  # GitHub refuses a file in which a result has no location
@@ -63,6 +65,7 @@ def _write_rule(id: str, entries: Sequence[Entry]) -> Json:
     scores = [_SCORES[each.severity] for each in entries if each.severity and _name_rule(each) == id]
     weaknesses = re.findall(r"CWE-(\d+)", requirement.reason) or ["1427"] * bool(scores)
     tags = ["security", *(f"external/cwe/cwe-{int(each):03}" for each in weaknesses)]
+    tags += [f"external/owasp/{_OWASP.get(id.partition('-')[0], 'llm01')}"] * bool(scores)
     return {
         "id": id,
         "shortDescription": {"text": requirement.title},
@@ -83,13 +86,8 @@ def _write_result(result: Result, entry: Entry, rule: int) -> Json:
         "message": _say("\n".join(filter(None, [f"{entry.id}: {entry.message}.", entry.detail, hint]))),
         "locations": [_write_location(first)],
         "relatedLocations": [{"id": n, **_write_location(each)} for n, each in enumerate(others, 1)],
-        # GitHub reads the second name only.
-        "partialFingerprints": {
-            "oneturn/v1": fingerprint,
-            "primaryLocationLineHash": f"{fingerprint[:16]}:1",
-        },
+        "partialFingerprints": {"oneturn/v1": fingerprint},
         "properties": {"severity": entry.severity} if entry.severity else {},
-        "suppressions": [{"kind": "external"}] * (entry.status == "known"),
     }
     if entry.way:
         written["codeFlows"] = [{"threadFlows": [{"locations": _write_way(entry, first)}]}]
