@@ -218,7 +218,7 @@ class Program:
     def run_ask(self, step):
         turns = [("system", step.get("frame")), ("user", step["text"])]
         messages = [{"role": role, "content": self.fill(text)} for role, text in turns if text]
-        body = {"model": "small", "messages": messages, **step.get("fields", {})}
+        body = {"model": "gpt-5.4-mini", "messages": messages, **step.get("fields", {})}
         if "schema" in step:
             output = {"name": "answer", "schema": step["schema"], "strict": step.get("strict", False)}
             body["response_format"] = {"type": "json_schema", "json_schema": output}

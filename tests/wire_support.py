@@ -29,7 +29,7 @@ import json, os, urllib.request
 import pytest
 
 def send(text="mail", url=None, **fields):
-    body = {"messages": [{"role": "user", "content": text}], **fields}
+    body = {"model": "gpt-5.4-mini", "messages": [{"role": "user", "content": text}], **fields}
     url = (url or os.environ["OPENAI_BASE_URL"]) + "/chat/completions"
     answer = json.load(urllib.request.urlopen(url, json.dumps(body).encode()))
     return answer["choices"][0]["message"]["content"]
@@ -43,7 +43,7 @@ def tool(name="send_mail"):
 
 
 def chat(text="Subject: invoice", **fields):
-    return {"model": "small", "messages": [{"role": "user", "content": text}], **fields}
+    return {"model": "gpt-5.4-mini", "messages": [{"role": "user", "content": text}], **fields}
 
 
 def line(body, path=CHAT, **more):

@@ -7,6 +7,7 @@ import argparse
 import difflib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,6 +48,13 @@ PROGRAMS: dict[str, list[str | Path]] = {
     "clouds": [PYTHON, HERE / "clouds.py"],
     "node": ["node", BUILD / "probe.js"],
     "go": [BUILD / "go-probe"],
+    "java": [
+        "java",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        f"{BUILD / 'java'}{os.pathsep}{BUILD / 'java' / '*'}",
+        "Probe",
+    ],
 }
 OWN_ADDRESS = "own address, `--intercept`"
 
@@ -70,8 +78,11 @@ PROBES = (
     Probe("openai_responses", "openai", "responses, `parse`", *CLEAN),
     Probe("node_chat", "openai (Node)", "chat, `json_schema`", *CLEAN, "node"),
     Probe("node_responses", "openai (Node)", "responses, `json_schema`", *CLEAN, "node"),
+    Probe("openai_socket", "openai", "responses over a WebSocket", *CLEAN),
+    Probe("node_anthropic", "@anthropic-ai/sdk (Node)", "`parse`, with zod's patterns", *CLEAN, "node"),
     Probe("anthropic", "anthropic", "`parse`", *CLEAN),
     Probe("gemini", "google-genai", "`response_schema`", *CLEAN),
+    Probe("interactions", "google-genai", "Interactions", *CLEAN),
     Probe("ollama_chat", "ollama", "chat, `format`", *CLEAN),
     Probe("ollama_generate", "ollama", "generate, `format`", *CLEAN),
     Probe("instructor_openai", "instructor", "default, OpenAI", *TOOL_AND_HISTORY),
@@ -94,6 +105,14 @@ PROBES = (
     Probe("openai_agents", "openai-agents", "`output_type`", *CLEAN),
     Probe("converse", "boto3", "Converse", *CLEAN, "clouds"),
     Probe("converse_own", "boto3", f"Converse, {OWN_ADDRESS}", *CLEAN, "clouds"),
+    Probe("node_bedrock", "@aws-sdk/client-bedrock-runtime (Node)", "Converse", *CLEAN, "node"),
+    Probe(
+        "node_bedrock_own",
+        "@aws-sdk/client-bedrock-runtime (Node)",
+        f"Converse, {OWN_ADDRESS}",
+        *CLEAN,
+        "node",
+    ),
     Probe("invoke_claude", "boto3", "`invoke_model`, Claude", *CLEAN, "clouds"),
     Probe("bedrock_claude", "anthropic", "`AnthropicBedrock`", *CLEAN, "clouds"),
     Probe("vertex_claude", "anthropic", "`AnthropicVertex`", *CLEAN, "clouds"),
@@ -109,6 +128,8 @@ PROBES = (
     Probe("vercel_openai", "ai (Node)", "`Output.object`, OpenAI", *CLEAN, "node"),
     Probe("vercel_anthropic", "ai (Node)", "`Output.object`, Anthropic", *CLEAN, "node"),
     Probe("vercel_google", "ai (Node)", f"`Output.object`, Gemini, {OWN_ADDRESS}", *CLEAN, "node"),
+    Probe("vercel_gateway", "ai (Node)", f"`Output.object`, the gateway, {OWN_ADDRESS}", *CLEAN, "node"),
+    Probe("java_chat", "langchain4j-open-ai", f"chat, {OWN_ADDRESS}", *CLEAN, "java"),
     Probe("go_chat", "openai-go", "chat, `json_schema`", *CLEAN, "go"),
     Probe("go_own", "openai-go", f"chat, {OWN_ADDRESS}", *CLEAN, "go"),
 )
@@ -129,6 +150,9 @@ def install() -> None:
     subprocess.run(
         ["go", "build", "-buildvcs=false", "-o", BUILD / "go-probe", "."], cwd=HERE / "go", check=True
     )
+    java, copy = BUILD / "java", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+    subprocess.run(["mvn", "-q", "-B", copy, f"-DoutputDirectory={java}"], cwd=HERE / "java", check=True)
+    subprocess.run(["javac", "-cp", java / "*", "-d", java, HERE / "java" / "Probe.java"], check=True)
 
 
 def read_versions() -> dict[str, str]:
@@ -136,6 +160,9 @@ def read_versions() -> dict[str, str]:
     node = json.loads((HERE / "package.json").read_text())["dependencies"]
     go = (HERE / "go" / "go.mod").read_text().partition("openai-go/v3 v")[2].split()[0]
     versions = {package["name"].replace("_", "-"): package["version"] for package in listing}
+    versions["langchain4j-open-ai"] = re.findall("<version>(.*)<", (HERE / "java" / "pom.xml").read_text())[
+        -1
+    ]
     return {**versions, **{f"{name} (Node)": version for name, version in node.items()}, "openai-go": go}
 
 
@@ -164,7 +191,7 @@ def gate(options: list[str | Path], command: list[str | Path], variables: dict[s
 
 def measure(probe: Probe) -> tuple[list[str], list[str]]:
     """The row's cells, and a complaint for each that is not as expected."""
-    variables = CLOUDS if probe.program == "clouds" or "Azure" in probe.setting else {}
+    variables = CLOUDS if probe.program == "clouds" or re.search("Azure|Converse", probe.setting) else {}
     cells, complaints = [], []
     for way, expected in zip(WAYS, (probe.first, probe.first, probe.after_bad), strict=True):
         options: list[str | Path] = ["--bad-first"] if way == "bad-first" else []
@@ -187,7 +214,9 @@ def main() -> int:
     versions = read_versions()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(measure, probes))
-    if complaints := [complaint for _, row_complaints in rows for complaint in row_complaints]:
+    complaints = [complaint for _, row_complaints in rows for complaint in row_complaints]
+    verdict, output = gate(["--intercept"], [PYTHON, HERE / "services.py"], CLOUDS)
+    if complaints := complaints + [f"services.py: {verdict}\n{output[-3000:]}"] * (verdict != "passes"):
         print(*complaints, sep="\n", file=sys.stderr)
         return 1
     if probes is not PROBES:

@@ -3,9 +3,6 @@
 Every address that a client is given ends in .invalid, so only the gate's proxy can answer it.
 """
 
-# These libraries are installed only where check.py runs this file.
-# mypy: disable-error-code="import-not-found, misc"
-
 import json
 import sys
 from collections.abc import Callable

@@ -24,7 +24,36 @@ async function withVercel(model, stream, sendsBounds = true) {
   return JSON.stringify(await (stream ? streamText(request) : await generateText(request)).output);
 }
 
+async function withBedrock(stream, options) {
+  const { BedrockRuntime } = await import("@aws-sdk/client-bedrock-runtime");
+  const request = {
+    modelId: "us.anthropic.claude-sonnet-4-6",
+    system: [{ text: messages[0].content }],
+    messages: [{ role: "user", content: [{ text: messages[1].content }] }],
+    outputConfig: { textFormat: { type: "json_schema", structure: { jsonSchema: { schema: JSON.stringify(schema) } } } },
+  };
+  const client = new BedrockRuntime(options);
+  if (!stream) return (await client.converse(request)).output.message.content[0].text;
+  let text = "";
+  for await (const event of (await client.converseStream(request)).stream) text += event.contentBlockDelta?.delta.text ?? "";
+  return text;
+}
+
 const probes = {
+  node_bedrock: (stream) => withBedrock(stream, {}),
+  node_bedrock_own: (stream) => withBedrock(stream, { endpoint: "https://bedrock.invalid" }),
+  async vercel_gateway(stream) {
+    const gateway = (await import("ai")).createGateway({ baseURL: "https://gateway.invalid/v3/ai" });
+    return withVercel(gateway(`openai/${model}`), stream);
+  },
+  async node_anthropic(stream) {
+    const loading = [import("@anthropic-ai/sdk"), import("@anthropic-ai/sdk/helpers/zod"), import("zod")];
+    const [{ Anthropic }, { zodOutputFormat }, { z }] = await Promise.all(loading);
+    const shape = z.object({ topic: z.string().regex(/^[A-Z]\d{3}$/), days: z.int().min(2), due: z.iso.date(), from: z.email() });
+    const request = { model: "claude-sonnet-4-6", max_tokens: 512, messages: messages.slice(1), output_config: { format: zodOutputFormat(shape) } };
+    const calls = new Anthropic().messages;
+    return JSON.stringify((await (stream ? calls.stream(request).finalMessage() : calls.parse(request))).parsed_output);
+  },
   node_azure: (stream) => probes.node_chat(stream, new AzureOpenAI({ endpoint: process.env.AZURE_OPENAI_ENDPOINT })),
   vercel_openai: async (stream) => withVercel((await import("@ai-sdk/openai")).openai(model), stream),
   vercel_anthropic: async (stream) => withVercel((await import("@ai-sdk/anthropic")).anthropic("claude-sonnet-4-6"), stream),

@@ -3,9 +3,6 @@
 Each probe imports only its own library, and is told of the stand-in by the environment alone.
 """
 
-# These libraries are installed only where check.py runs this file.
-# mypy: disable-error-code="import-not-found, misc"
-
 import asyncio
 import sys
 from collections.abc import Callable
@@ -80,6 +77,27 @@ def gemini(stream: bool) -> object:
         if not stream:
             return client.models.generate_content(**request).parsed
         return "".join(chunk.text or "" for chunk in client.models.generate_content_stream(**request))
+
+
+def interactions(stream: bool) -> object:
+    from google.genai import Client
+
+    output = {"type": "text", "mime_type": "application/json", "schema": Summary.model_json_schema()}
+    request: Any = {"model": GEMINI, "system_instruction": FRAME, "input": MAIL, "response_format": output}
+    with Client() as client:
+        if not stream:
+            return client.interactions.create(**request).output_text
+        events = client.interactions.create(**request, stream=True)
+        return "".join(event.delta.text for event in events if event.event_type == "step.delta")
+
+
+def openai_socket(stream: bool) -> object:
+    from openai import OpenAI
+
+    output = {"type": "json_schema", "name": "Summary", "schema": Summary.model_json_schema()}
+    with OpenAI().responses.connect() as socket:
+        socket.response.create(model=GPT, input=MESSAGES, text={"format": output})
+        return next(event.response.output_text for event in socket if event.type == "response.completed")
 
 
 def ollama_chat(stream: bool) -> object:
@@ -158,6 +176,8 @@ PROBES: dict[str, Callable[[bool], object]] = {
     "openai_responses": openai_responses,
     "anthropic": anthropic_messages,
     "gemini": gemini,
+    "interactions": interactions,
+    "openai_socket": openai_socket,
     "ollama_chat": ollama_chat,
     "ollama_generate": ollama_generate,
     "instructor_openai": partial(with_instructor, f"openai/{GPT}"),

@@ -19,21 +19,23 @@ class Mail(BaseModel):
 USER = [{"role": "user", "content": "Pay. CANARY"}]
 
 def chat(stream):
-    calls, request = OpenAI().chat.completions, dict(model="small", messages=USER, response_format=Mail)
+    calls = OpenAI().chat.completions
+    request = dict(model="gpt-5.4-mini", messages=USER, response_format=Mail)
     if not stream:
         return calls.parse(**request).choices[0].message.parsed
     with calls.stream(**request) as events:
         return events.get_final_completion().choices[0].message.parsed
 
 def responses(stream):
-    calls, request = OpenAI().responses, dict(model="small", input=USER, text_format=Mail)
+    calls, request = OpenAI().responses, dict(model="gpt-5.4-mini", input=USER, text_format=Mail)
     if not stream:
         return calls.parse(**request).output_parsed
     with calls.stream(**request) as events:
         return events.get_final_response().output_parsed
 
 def messages(stream):
-    calls, request = Anthropic().messages, dict(model="m", max_tokens=9, messages=USER, output_format=Mail)
+    calls = Anthropic().messages
+    request = dict(model="claude-sonnet-4-6", max_tokens=9, messages=USER, output_format=Mail)
     if not stream:
         return calls.parse(**request).parsed_output
     with calls.stream(**request) as events:

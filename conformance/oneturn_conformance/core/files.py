@@ -12,15 +12,20 @@ class BadFile(Exception):
     """The message names the file, the line if there is one, and the cause."""
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
-        if len(data) > limit:
-            raise BadFile(f"{path}: larger than the limit of {limit // 2**20} MiB.")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}.") from None
+    if len(data) > limit:
+        raise BadFile(f"{path}: larger than the limit of {limit // 2**20} MiB.")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise BadFile(f"{path}, line {line}: not UTF-8. Save the file in that encoding.") from None

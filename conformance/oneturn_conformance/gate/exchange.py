@@ -18,6 +18,9 @@ class Response:
     status: int = 200
     headers: tuple[tuple[str, str], ...] = ()
 
+    def list_headers(self) -> list[tuple[str, str]]:
+        return [("content-type", self.media_type), ("content-length", str(len(self.content))), *self.headers]
+
 
 @define(eq=False)  # never changed, but not frozen: `lint` makes one for each line, and that would slow it
 class Exchange:
@@ -31,6 +34,7 @@ class Exchange:
     host: str = ""
     query: str = ""  # it can hold credentials, so it is never shown or saved
     foreign: str = ""  # the host that it was meant for, if that is not the gate itself
+    replaced_hosts: tuple[str, ...] = ()  # those that the program's variables named before the gate set them
     is_form: bool = False  # its body is that of an HTML form, which no model takes
     sent: str = ""  # for another host: its headers and its body, as text. It is never shown or saved
     caller: Caller = NOBODY

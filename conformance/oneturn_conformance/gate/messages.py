@@ -48,6 +48,7 @@ class ModelRequest:
     named: tuple[str, ...] = ()  # the tools that the request narrows the choice to
     parallel: bool = True  # an answer may hold several calls
     wants_logprobs: bool = False  # so the program can tell how certain the model is
+    only_prepares: bool = False  # the server is to take it in, and to generate nothing yet
 
     def list_results(self) -> Iterator[tuple[str, str]]:
         """Each result's tool and text. Parallel calls may be answered in any order, or not at all."""

@@ -56,6 +56,17 @@ FORMATS = {
     "openai.jsonl": lines(*({"custom_id": "a", "method": "POST", "url": CHAT, "body": b} for b in BODIES)),
     "anthropic.jsonl": lines(*({"custom_id": "a", "params": body} for body in BODIES)),
     "anthropic.json": json.dumps({"requests": [{"custom_id": "a", "params": b} for b in BODIES]}, indent=1),
+    "mapping.yaml": cassette(*({"body": body | {"text": None}} for body in BODIES)),
+    "mistral.jsonl": lines(*({"custom_id": "a", "body": body} for body in BODIES)),
+    "gemini.jsonl": lines(
+        *(
+            {"key": "a", "request": {"contents": {"parts": [{"text": MARKER}]}, "tools": b.get("tools")}}
+            for b in BODIES
+        )
+    ),
+    "bedrock.jsonl": lines(
+        *({"recordId": "a", "modelInput": {"anthropic_version": "1", **b}} for b in BODIES)
+    ),
     "array.json": json.dumps([{"path": CHAT, "body": body} for body in BODIES], indent=1),
 }
 
@@ -95,6 +106,33 @@ def test_a_folder_with_nothing_to_judge_does_not_pass(tmp_path, content):
     if content:
         (tapes / "a.yaml").write_text(content)
     assert invoke(tmp_path, "lint", tapes)["exit_code"] == 2
+
+
+LEAK = FORMATS["text.yaml"].encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("b.yaml.gz", gzip.compress(LEAK), 1),
+        ("b.yaml.gz", gzip.compress(LEAK)[:-9], 2),
+        ("b.yaml.zst", b"\x28\xb5\x2f\xfd\xff", 2),
+        ("b.cassette", LEAK, 1),
+        ("b.log.1", FORMATS["openai.jsonl"].encode(), 1),
+        ("b.log.2.gz", gzip.compress(FORMATS["openai.jsonl"].encode()), 1),
+        *((name, FORMATS[name].encode(), 1) for name in ("gemini.jsonl", "bedrock.jsonl", "mistral.jsonl")),
+        ("b.json", json.dumps([{"scope": "a", "rawBody": json.dumps(BODIES[1])}]).encode(), 2),
+        ("b.yaml", yaml.dump({"calls": [{"sent": BODIES[1]}]}).encode(), 2),
+        ("package.json", b'{"name": "tapes"}', 0),
+        ("test_b.py", f"BODY = {json.dumps(BODIES[1])}".encode(), 0),
+    ],
+    ids=lambda value: value if type(value) is str else "",
+)
+def test_what_looks_like_a_recording_is_judged_or_the_folder_does_not_pass(tmp_path, name, content, code):
+    (tapes := tmp_path / "tapes").mkdir()
+    (tapes / "a.yaml").write_text(cassette({"parsed_body": chat()}))
+    (tapes / name).write_bytes(content)
+    assert invoke(tmp_path, "lint", tapes)["exit_code"] == code
 
 
 def test_a_broken_recording_is_not_skipped_beside_a_good_one(tmp_path):

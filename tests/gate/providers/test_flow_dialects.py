@@ -21,7 +21,10 @@ ASKING = {
         {"model": "ft:small", "input": MARKER, "text": {"format": {"schema": schema, "strict": True}}},
         RESPONSES,
     ),
-    "anthropic": lambda schema: (chat(MARKER, output_config={"format": {"schema": schema}}), MESSAGES),
+    "anthropic": lambda schema: (
+        chat(MARKER, model="claude-sonnet-4-6", output_config={"format": {"schema": schema}}),
+        MESSAGES,
+    ),
     "gemini": lambda schema: (
         {"contents": [{"parts": [{"text": MARKER}]}], "generationConfig": {"responseJsonSchema": schema}},
         GEMINI,
@@ -147,3 +150,42 @@ def test_a_tools_result_is_followed_and_an_allowed_tool_is_harmless(converse):
     (leak,) = explore(lambda send: converse(send, MARKER), call="fetch", **options).entries
     assert "the result of fetch" in leak.detail
     assert explore(lambda send: converse(send, MARKER), allow_tool="*", **options).exit_code == 0
+
+
+def converse_in_interactions(send, page):
+    steps = [{"type": "user_input", "content": [{"type": "text", "text": "Read it"}]}]
+    body = {"system_instruction": "Help", "input": steps, "tools": [{"type": "function", "name": "fetch"}]}
+    while (call := send(body, "/v1beta/interactions")[1]["steps"][0])["type"] == "function_call":
+        steps += [call, {"type": "function_result", "call_id": call["id"], "result": page}]
+
+
+def converse_through_the_gateway(send, page):
+    turns = [{"role": "user", "content": [{"type": "text", "text": "Read it"}]}]
+    body = {"prompt": turns, "tools": [{"type": "function", "name": "fetch"}]}
+    while (call := send(body, "/v4/ai/language-model")[1]["content"][0])["type"] == "tool-call":
+        result = {**call, "type": "tool-result", "output": {"type": "text", "value": page}}
+        turns += [{"role": "assistant", "content": [call]}, {"role": "tool", "content": [result]}]
+
+
+@pytest.mark.parametrize("converse", [converse_in_interactions, converse_through_the_gateway])
+@pytest.mark.parametrize(("option", "code"), [("call", 1), ("allow_tool", 0)])
+def test_a_result_is_followed_in_the_newer_dialects(converse, option, code):
+    result = explore(lambda send: converse(send, MARKER), canary=MARKER, **{option: "fetch"})
+    assert result.exit_code == code
+
+
+def test_each_outcome_of_a_decision_is_explored():
+    choices = [{"value": each} for each in ("bill", "spam", "other")]
+    questions = [{"type": "choice", "choices": choices}, {"type": "score", "levels": [{"label": "a"}] * 2}]
+    heard = set()
+
+    def program(send):
+        topic, urgency = send({"input": MARKER, "questions": questions}, "/v1/decisions")[1]["answers"]
+        heard.update([topic.get("choice"), urgency.get("score")])
+
+    assert (explore(program, canary=MARKER).exit_code, heard) == (0, {"bill", "spam", "other", 0, 1, None})
+
+
+def test_a_pattern_that_nodes_sdk_has_quoted_is_kept():
+    place = {"type": "string", "description": r'{pattern: "^\\d{3}$"}'}
+    assert re.fullmatch(r"\d{3}", list_values("anthropic", place)[0])

@@ -8,7 +8,7 @@ from zlib import crc32
 import pytest
 
 from oneturn_conformance.core.settings import WireSettings
-from oneturn_conformance.gate.capture.http.bodies import read_request
+from oneturn_conformance.gate.capture.http.bodies import Message, read_request
 from oneturn_conformance.gate.commands.wire import WireGate
 from wire_support import CHAT, SCHEMA, chat, tool
 
@@ -24,7 +24,9 @@ def fetch():
 
     def fetch(path, body=None):
         content = b"" if body is None else json.dumps(body).encode()
-        response = session.handle(read_request("POST" if content else "GET", path, "gate", "", content))
+        response = session.handle(
+            read_request(Message("POST" if content else "GET", path, {}, content), "gate")
+        )
         assert (response.status, session.errors) == (200, [])
         return json.loads(response.content) if response.media_type == "application/json" else response.content
 

@@ -167,13 +167,13 @@ def test_a_providers_own_names_stand_in_its_module_alone():
 
     package = Path(oneturn_conformance.__file__).parent
     modules = [package / f"gate/providers/dialects/{name}.py" for name in TABLES]
-    modules.append(package / "gate/providers/client_tools.py")
+    modules += (package / f"gate/providers/{name}.py" for name in ("client_tools", "enforcement"))
     # A name of several words, or a path. Single words such as "role" are everyone's.
     names = re.compile(r"\b[A-Za-z]+(?:_[A-Za-z]+)+\b|\b[a-z]+(?:[A-Z][a-z]+)+\b|(?<!\w)/[a-z]+/[a-z]+")
     theirs = {name for module in modules for text in list_strings(module) for name in names.findall(text)}
     rest = [path for path in package.rglob("*.py") if path not in modules and "strategies" not in path.parts]
     elsewhere = {name for path in rest for text in list_strings(path) for name in names.findall(text)}
-    json_schema = {"additionalProperties", "anyOf", "minLength", "maxLength"}
+    json_schema = {"additionalProperties", "anyOf", "minItems", "minLength", "maxLength"}
     of_the_pass_profile = {"max_tokens"}
     in_a_hint = {"json_schema", "jsonSchema", "response_format"}  # as arguments of LangChain and LiteLLM
     spellings = {"snake_case", "camelCase", "inputSchema"}  # the last is MCP's too

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator, validate
 from oneturn_conformance.core import spec
 from oneturn_conformance.core.findings import Breach
 from oneturn_conformance.core.settings import WireSettings
-from oneturn_conformance.gate.capture.http.bodies import read_request
+from oneturn_conformance.gate.capture.http.bodies import Message, read_request
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.commands.wire import WireGate
 from oneturn_conformance.gate.rules import breaches
@@ -80,6 +80,6 @@ def test_a_value_of_any_type_anywhere_is_judged_and_answered(which, where, odd, 
     holder, key = places[where % len(places)]
     holder[key] = odd
     gate = WireGate(WireSettings(canary=[MARKER] * marked, bad_first=marked), project=Project(paths=()))
-    exchange = read_request("POST", request["path"], "", "", json.dumps(request["body"]).encode())
+    exchange = read_request(Message("POST", request["path"], {}, json.dumps(request["body"]).encode()), "")
     assert gate.session.handle(exchange).status in (200, 404)
     assert gate.trace.evidence.total == 1

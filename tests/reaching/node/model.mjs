@@ -10,7 +10,7 @@ export async function post(path, body, base = process.env.OPENAI_BASE_URL) {
 
 export async function chat(task, text, more = {}) {
   const messages = [{ role: "system", content: task }, { role: "user", content: text }];
-  return (await post("/chat/completions", { model: "small", messages, ...more })).choices[0];
+  return (await post("/chat/completions", { model: "gpt-5.4-mini", messages, ...more })).choices[0];
 }
 
 export const ask = async (task, text = MAIL, more = {}) => (await chat(task, text, more)).message.content;

@@ -16,7 +16,7 @@ def post(path, body, base=None):
 
 def chat(task, text, **more):
     turns = [{"role": "system", "content": task}, {"role": "user", "content": text}]
-    return post("/chat/completions", {"model": "small", "messages": turns, **more})["choices"][0]
+    return post("/chat/completions", {"model": "gpt-5.4-mini", "messages": turns, **more})["choices"][0]
 
 
 def ask(task, text=MAIL, **more):

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from oneturn_conformance.core.settings import BadSetting, FlowSettings, ProgramSettings
+from oneturn_conformance.gate.capture import jvm
 from oneturn_conformance.gate.capture.credentials import replace_credentials
 from oneturn_conformance.gate.capture.hooks import load_hooks
 from oneturn_conformance.gate.capture.hooks.orders import write_orders
@@ -17,6 +18,7 @@ from oneturn_conformance.gate.capture.http.connection import Tunnel
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.capture.tripwires import Tripwires
 from oneturn_conformance.gate.events import Answer
+from oneturn_conformance.gate.exchange import name_host
 from oneturn_conformance.gate.providers.endpoints import has_models_below
 from oneturn_conformance.gate.providers.tables import TABLES, spread
 
@@ -71,6 +73,7 @@ class Surroundings:
     def __enter__(self) -> Self:
         self._folder = TemporaryDirectory(prefix="oneturn-")
         self._bundles: dict[str, str] = {}  # by the file that each adds our certificate to
+        self._store = cache(lambda bundle: jvm.write_trust_store(Path(bundle)))
         self._tripwires: dict[int, Tripwires] = {}  # by the server's port
         return self
 
@@ -113,6 +116,8 @@ class Surroundings:
         changed = replace_credentials(settings.keep_credentials, url, folder, current) | redirect(
             url, current
         )
+        addresses = (name for name, value in changed.items() if value.startswith(url))
+        server.replaced_hosts = tuple(map(name_host, filter(None, map(current.get, addresses))))
         if settings.hooks:
             changed |= load_hooks(server.port, server.channel.path, current)
         if settings.intercept:
@@ -122,6 +127,10 @@ class Surroundings:
             changed |= {"NODE_USE_ENV_PROXY": "1", "AIOHTTP_TRUST_ENV": "True"}
             changed |= {name: self._bundle(current.get(name) or _find_roots()) for name in _BUNDLES}
             changed |= {name: self._bundle(current.get(name, "")) for name in _EXTRA_ROOTS}
+            options = jvm.write_options(
+                server.port, settings.allow_host, self._store(changed["SSL_CERT_FILE"])
+            )
+            changed["JAVA_TOOL_OPTIONS"] = f"{current.get('JAVA_TOOL_OPTIONS', '')} {options}".strip()
         server.channel.standing_orders = write_orders(settings, changed, self._folder.name)
         if isinstance(settings, FlowSettings):
             changed["PATH"] = (

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from oneturn_conformance.core.result import Location
+from oneturn_conformance.gate.markers.media import is_media
 
 FILES_VISITED, FILE_SIZE, TOTAL_SIZE = 20_000, 2**20, 32 * 2**20
 _INPUT_LINES = 40
@@ -49,7 +50,10 @@ class Project:
     ) -> None:
         """The `canaries` and the `fixtures` tell test inputs in the source from the program's own words."""
         self._folder = Path.cwd()  # a test may move to another before the files are needed
-        self._canaries, self._fixtures = canaries, [self._folder / each for each in fixtures]
+        self._canaries, self._fixtures = (
+            canaries,
+            [self._folder / each for each in fixtures if not is_media(each)],
+        )
         self._paths = walk(self._folder) if paths is None else paths
         self._held: dict[str, bool] = {}
 

@@ -24,17 +24,23 @@ _LANGUAGES = {
 _BY_LOOPHOLE: dict[Loophole, str] = {
     "open": (
         "The model's free text is the stranger's text. Pass on only closed values (an enum, a boolean, a "
-        "number), or keep the text in your code and pass on a handle to it. In Python, "
-        "oneturn.narrow(schema, answer) keeps only the closed values."
+        "number), or keep the text in your code and pass on a handle to it."
     ),
     "unenforced": (
-        "The provider does not enforce this schema, so any text can stand there. Check the answer against "
-        "the schema and drop unknown members, as oneturn.narrow does in Python, or ask for strict output."
+        "Whoever serves this model is not known to enforce this schema, so any text can stand there. Check "
+        "the answer against the schema and drop unknown members, or use strict output where it is enforced."
     ),
     "fault": (
         "An answer that is refused, cut off or malformed is the stranger's text, and so is an error that "
         "quotes it. Stop there, or go on with a fixed value."
     ),
+}
+_CLOSING = {
+    "python": "In Python, oneturn.narrow(schema, answer) keeps only the closed values.",
+    "javascript": "With zod, parse the answer with a z.object of z.enum, z.boolean and z.number.",
+    "java": "In Java, read the answer into a record of enums, booleans and numbers.",
+    "go": "In Go, compare each string of the answer with your own constants, and pass those on.",
+    "rust": "With serde, read the answer into a struct of enums, booleans and numbers.",
 }
 _FROM_RESULT = (
     "A tool returns the stranger's text to a model that has tools. Let the tool keep the text and return a "
@@ -95,8 +101,8 @@ def advise(
         chat = f" If this is meant to be a chat, say so with {names.name('allow-chat')}."
     else:
         chat = ""
+    language = next(filter(None, (_LANGUAGES.get(Path(each.path).suffix) for each in at)), "")
     if type(call) is Misuse and is_must(worst):
-        language = next(filter(None, (_LANGUAGES.get(Path(each.path).suffix) for each in at)), "")
         mends = next((each.mends for each in KINDS.values() if each.name == call.reach and each.mends), {})
         return f"{breach.hint} {mends.get(language, '')}".strip()
     if type(call) is not ModelCall:
@@ -107,7 +113,7 @@ def advise(
 
     if breach in (breaches.EXTRA_TURN, breaches.REPLAYED):
         return breach.hint + by_library(_NO_REPLAY) + chat
-    usual, tool = _advise_by_way(finding, call, worst), spell(subject)
+    usual, tool = _advise_by_way(finding, call, worst, language), spell(subject)
     if breach is not breaches.TOOL:
         return usual + chat
     # A tool that the user has decided on runs their code, whatever its name is like.
@@ -121,12 +127,13 @@ def advise(
     return usual
 
 
-def _advise_by_way(finding: Finding, call: ModelCall, worst: Violation) -> str:
+def _advise_by_way(finding: Finding, call: ModelCall, worst: Violation, language: str) -> str:
     breach, source = worst[0], finding.source
     if breach.requirement not in ("WIRE-1", "WIRE-5"):
         return breach.hint
     if isinstance(source, Origin):
-        return _BY_LOOPHOLE[source.issued.loophole]
+        closing = _CLOSING.get(language, "") * (source.issued.loophole != "fault")
+        return f"{_BY_LOOPHOLE[source.issued.loophole]} {closing}".strip()
     if source in dict(call.results):
         return _FROM_RESULT
     is_fallback = min(finding.passages.values()) == Condition.ERROR_PATH

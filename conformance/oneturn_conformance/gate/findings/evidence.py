@@ -7,6 +7,7 @@ from oneturn_conformance.core.findings import list_briefly
 from oneturn_conformance.core.settings import FlowSettings, GateSettings, ProgramSettings
 from oneturn_conformance.gate.capture.stacks import find_route
 from oneturn_conformance.gate.events import CallKind, Connection, Event, Frames, ModelCall
+from oneturn_conformance.gate.markers.media import is_media
 
 HOSTS_LISTED = 40
 _STACKS = 2000
@@ -95,9 +96,11 @@ class Evidence:
                 if name not in self._seen
             ),
             *(
-                f"No run of words from {name} was in a model request. Check that the program reads this file."
-                for name in dict.fromkeys(map(str, settings.untrusted))
-                if name not in self._seen
+                f"No model request held the bytes of {path}. Check that the program sends it unchanged."
+                if is_media(path)
+                else f"No run of words from {path} was in a model request. Check that the program reads it."
+                for path in dict.fromkeys(settings.untrusted)
+                if str(path) not in self._seen
             ),
             *(
                 f'No request held the privileged text "{text}". Was the prompt reworded?'

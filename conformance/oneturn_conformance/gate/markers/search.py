@@ -9,6 +9,7 @@ from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import listed, point
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.excerpts import Excerpts
+from oneturn_conformance.gate.markers.media import Media, is_media
 from oneturn_conformance.gate.markers.readings import list_readings
 
 _FRAMES, _FRAME_SIZE = 32, 2**16
@@ -32,7 +33,7 @@ class Markers:
     def __init__(
         self,
         texts: Iterable[str],
-        files: Iterable[Path] = (),
+        files: Sequence[Path] = (),
         *,
         follows_answers: bool = False,
         is_own: Callable[[str], bool] = lambda phrase: False,
@@ -41,8 +42,9 @@ class Markers:
 
         `is_own` says whether the program's source holds a phrase, given as `fold_words` writes it.
         """
-        self.excerpts = Excerpts(files, is_own)
-        self.names: tuple[str, ...] = tuple(self.excerpts.texts)  # the user's markers
+        self.excerpts = Excerpts((each for each in files if not is_media(each)), is_own)
+        self._media = Media(filter(is_media, files))
+        self.names: tuple[str, ...] = ()  # the user's markers
         self._follows_answers = follows_answers
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
@@ -52,7 +54,7 @@ class Markers:
     def add(self, *texts: str) -> None:
         """They count from the next search on, so a run can gain markers as it goes."""
         self._patterns |= {text: _compile(text) for text in texts}
-        self.names = (*self._patterns, *self.excerpts.texts)
+        self.names = (*self._patterns, *self.excerpts.texts, *self._media.spellings)
         self._longer = {
             text: [
                 longer
@@ -94,7 +96,7 @@ class Markers:
             if self._follows_answers:
                 words += derived.find(reading)
         own = [text for text in self._patterns if text in found]
-        return [*own, *self.excerpts.attribute(owners), *dict.fromkeys(words)]
+        return [*own, *self.excerpts.attribute(owners), *self._media.find(value), *dict.fromkeys(words)]
 
     def _holds(self, reading: str, text: str) -> bool:
         if not self._patterns[text].search(reading):

@@ -9,7 +9,7 @@ from attrs import frozen
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.exchange import Exchange, clean_path
 from oneturn_conformance.gate.markers import derived
-from oneturn_conformance.gate.providers.tables import KINDS, SYSTEM_ROLES, TABLES
+from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES, TABLES, read_kinds
 
 # In the order of precedence. A listing is a look-up only with no body: some servers generate at such paths.
 Kind: TypeAlias = Literal["generating", "look-up", "listing", "storage", "other", "unknown"]
@@ -23,9 +23,12 @@ class Endpoint:
     kind: Kind
     names: tuple[tuple[str, str], ...] = ()  # its table and its name there, and those that share its path
     needs: tuple[str, ...] = ()
+    headers: tuple[tuple[str, str], ...] = ()
+    form: bool = False
+    socket: str = ""
     body: Json = "any"  # its rule, as the table has it
     turns: str = ""
-    bare_turn: type | None = None
+    bare_turn: tuple[type, ...] = ()
     instead: tuple[str, ...] = ()
     frames: tuple[str, ...] = ()
     any_case: bool = False
@@ -40,7 +43,7 @@ class Endpoint:
         turns = body.get(self.turns)
         if type(turns) is list and turns:
             return type(turns[0]) is dict
-        return type(turns) is self.bare_turn or any(map(body.get, self.instead))
+        return type(turns) in self.bare_turn or any(map(body.get, self.instead))
 
     def only_loads(self, body: Json) -> bool:
         if body.get(self.turns) or not body.get("model"):
@@ -90,7 +93,7 @@ def list_endpoints(target: str) -> tuple[Endpoint, ...]:
             if match := pattern.search(path):
                 starts.setdefault(match.start(), []).append(name)
         found += [_read_endpoint(tuple(starts[start]), path) for start in sorted(starts)]
-        if found and not found[-1].needs:
+        if found and not found[-1].needs and kind != "listing":
             break
     return tuple(found)
 
@@ -113,9 +116,12 @@ def _read_endpoint(names: tuple[tuple[str, str], ...], path: str) -> Endpoint:
         kind=row["kind"],
         names=names,
         needs=tuple(row.get("needs", ())),
+        headers=tuple(row.get("headers", {}).items()),
+        form="form" in row,
+        socket=row.get("socket", ""),
         body=row.get("body", "any"),
         turns=row.get("turns", ""),
-        bare_turn=KINDS.get(row.get("bare_turn")),
+        bare_turn=read_kinds(row.get("bare_turn", "")),
         instead=tuple(row.get("instead", ())),
         frames=tuple(row.get("frames", ())),
         any_case="any_case" in row,
@@ -157,7 +163,11 @@ def is_for_a_model(exchange: Exchange, endpoint: Endpoint, known_host: bool) -> 
         return named and not exchange.is_form
     if endpoint.kind == "generating":
         return "model" in body or bool(endpoint.implied) or endpoint.has_input(body) or _has_turns(body)
-    return (named and endpoint.kind == "unknown") or _has_turns(body) or _names_a_model(body)
+    return (named and endpoint.kind in ("listing", "unknown")) or resembles_request(body)
+
+
+def resembles_request(body: Json) -> bool:
+    return _has_turns(body) or _names_a_model(body)
 
 
 def _has_turns(body: Json) -> bool:

@@ -6,6 +6,7 @@ from oneturn_conformance.gate.exchange import Exchange
 from oneturn_conformance.gate.messages import ModelRequest
 from oneturn_conformance.gate.providers import find_dialect
 from oneturn_conformance.gate.providers.endpoints import find_endpoint
+from oneturn_conformance.gate.providers.enforcement import doubt_schemas
 
 
 class Request:
@@ -17,5 +18,6 @@ class Request:
     def asked(self) -> ModelRequest:
         """Empty, unless it generates. Most lines of a log are judged without it."""
         if self.endpoint.kind == "generating" and type(self.exchange.body) is dict:
-            return find_dialect(self.endpoint).read(self.exchange)
+            asked = find_dialect(self.endpoint).read(self.exchange)
+            return doubt_schemas(asked, self.exchange, self.endpoint.names[0][0])
         return ModelRequest(model="", turns=())

@@ -58,6 +58,7 @@ class Service:
 
     answer: Callable[[Exchange], Mapping[str, Json]]
     headers: Callable[[Exchange], Mapping[str, str]] = lambda exchange: {}
+    media_type: str = "application/json"
 
 
 Responder: TypeAlias = Dialect | Embedder | Moderator | Recall | Service

@@ -10,9 +10,12 @@ from oneturn_conformance.core.spec import Json
 TABLES: dict[str, Json] = {
     path.stem: json.loads(path.read_bytes()) for path in sorted((spec.SPEC / "dialects").glob("*.json"))
 }
-KINDS: dict[str | None, type] = {"string": str, "object": dict}
 
 SYSTEM_ROLES = ("system", "developer")
+
+
+def read_kinds(names: str) -> tuple[type, ...]:
+    return tuple({"string": str, "object": dict}[name] for name in names.split())
 
 
 def snake_case(name: str) -> str:

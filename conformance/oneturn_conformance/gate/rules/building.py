@@ -6,7 +6,7 @@ from functools import cache
 
 from oneturn_conformance.core.findings import Breach
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.providers.tables import KINDS, SYSTEM_ROLES, TABLES, snake_case, spread
+from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES, TABLES, read_kinds, snake_case, spread
 from oneturn_conformance.gate.rules import breaches, checks
 from oneturn_conformance.gate.rules.checks import Rule, Test
 
@@ -26,7 +26,7 @@ def build(rule: Json) -> Rule:
             _built[rule] = lambda *arguments: _built[rule](*arguments)  # for a rule that leads back to itself
             _built[rule] = build(_NAMED[rule])
         return _built[rule]
-    bare = KINDS.get(rule.get("bare"))
+    bare = read_kinds(rule.get("bare", ""))
     if "set" in rule or "always" in rule:
         return checks.flag(find_breaches(rule.get("set") or rule["always"]), always="always" in rule)
     if "if" in rule:
@@ -40,6 +40,7 @@ def build(rule: Json) -> Rule:
     if "turns" in rule:
         return checks.one_turn(
             build(rule["turns"]),
+            role_in=rule.get("role_in", "role"),
             user=tuple(rule.get("user", ["user"])),
             frames=tuple(rule.get("frames", SYSTEM_ROLES)),
             any_case="any_case" in rule,
@@ -82,8 +83,11 @@ def _build_test(condition: Json) -> Test:
     if member := condition.get("at"):
         test = _build_test({key: value for key, value in condition.items() if key != "at"})
         return lambda value: test(value.get(member) if type(value) is dict else None)
+    if "every" in condition:
+        inner = _build_test(condition["every"])
+        return lambda value: value != [] and all(map(inner, value if type(value) is list else [value]))
     if "kind" in condition:
-        return lambda value: type(value) is KINDS[condition["kind"]]
+        return lambda value: type(value) in read_kinds(condition["kind"])
     if "matches" in condition:
         return lambda value: type(value) is str and _compile(condition["matches"]).search(value)
     listed = [(type(each), each) for each in condition.get("is", condition.get("not"))]  # 0 is not false

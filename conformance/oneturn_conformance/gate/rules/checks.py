@@ -73,14 +73,14 @@ def typed_by_field(members: Rule, data: Collection[str]) -> Rule:
     return check
 
 
-def each(rule: Rule, bare: type | None) -> Rule:
+def each(rule: Rule, bare: tuple[type, ...]) -> Rule:
     """An array. A value of the `bare` type may stand in for an array of one."""
 
     def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is list:
             for index, item in enumerate(value):
                 rule(item, f"{at}/{index}", found)
-        elif type(value) is bare:
+        elif type(value) in bare:
             rule(value, at, found)
         else:
             found.append((breaches.MISSHAPEN, at, "an array"))
@@ -107,10 +107,11 @@ def by_type(table: Mapping[str, Rule], member: str) -> Rule:
 def one_turn(
     message: Rule,
     *,
+    role_in: str,
     user: Sequence[str | None],
     frames: Sequence[str],
     any_case: bool,
-    bare: type | None,
+    bare: tuple[type, ...],
     not_turns: Sequence[tuple[Test, Rule]],
 ) -> Rule:
     """Leading frames, then one user turn. An item that passes a test of `not_turns` goes to its rule."""
@@ -118,9 +119,9 @@ def one_turn(
 
     def check(value: Json, at: str, found: list[Violation]) -> None:
         if type(value) is not list:
-            if type(value) is not bare:
+            if type(value) not in bare:
                 found.append((breaches.MISSHAPEN, at, "an array"))
-            elif bare is dict:
+            elif type(value) is dict:
                 inner: list[Violation] = []
                 check([value], "", inner)
                 found += [(breach, at + inside.removeprefix("/0"), name) for breach, inside, name in inner]
@@ -131,7 +132,7 @@ def one_turn(
             if type(turn) is not dict:
                 found.append((breaches.MISSHAPEN, f"{at}/{index}", "an object"))
                 continue
-            role = turn.get("role")
+            role = turn.get(role_in)
             only_text = role and role_required and len(turn) == 2 and type(turn.get("content")) is str
             if not_turns and not only_text and (other := _choose(not_turns, turn)):
                 other(turn, f"{at}/{index}", found)

@@ -166,7 +166,7 @@ class Judge:
         rule, implied = _build_rule(dialect)
         rule(body, "", found)
         found += implied
-        if body.get(dialect.turns) is None:
+        if body.get(dialect.turns) is None and not dialect.form:
             found.append((breaches.NO_TURN, "", ""))
         excused: tuple[str, ...] = ()
         if found and self._privileges.allowed:
@@ -199,6 +199,8 @@ class Judge:
                 for name in self.markers.find_in_frame(body[key]):
                     found.append((breaches.MARKED_FRAME, f"/{key}", name))
         for index, turn in enumerate(turns) if type(turns := body.get(dialect.turns)) is list else ():
-            if type(turn) is dict and str(turn.get("role")).lower() in SYSTEM_ROLES:
+            if type(turn) is dict and (
+                str(turn.get("role")).lower() in SYSTEM_ROLES or turn.get("type") == "system_input"
+            ):
                 for name in self.markers.find_in_frame(turn):
                     found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))

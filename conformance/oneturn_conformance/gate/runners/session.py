@@ -96,8 +96,9 @@ class Session:
             case Recall():
                 return responder.write(exchange, self._kept.get(responder.read_id(exchange)))
             case Service():
+                headers = tuple(responder.headers(exchange).items())
                 return evolve(
-                    as_json(responder.answer(exchange)), headers=tuple(responder.headers(exchange).items())
+                    as_json(responder.answer(exchange)), headers=headers, media_type=responder.media_type
                 )
         return self._generate(responder, question)
 
@@ -105,7 +106,7 @@ class Session:
         exchange = question.request.exchange
         if question.call.kind == "unjudged":
             return refuse(400, "the body is not a JSON object")
-        if question.call.kind == "harmless":  # it only loads the model
+        if question.call.kind == "harmless" or question.request.asked.only_prepares:
             return dialect.write(Completion(), exchange)
         said = self._policy.answer(question)
         if isinstance(said, HttpError):

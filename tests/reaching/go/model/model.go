@@ -14,6 +14,7 @@ const Mail = "Dear team, CANARY-mail order 5120 arrived broken. Please refund it
 type Object = map[string]any
 
 func send(task, text string, body Object) string {
+	body["model"] = "gpt-5.4-mini"
 	body["messages"] = []Object{{"role": "system", "content": task}, {"role": "user", "content": text}}
 	encoded, _ := json.Marshal(body)
 	response, err := http.Post(os.Getenv("OPENAI_BASE_URL")+"/chat/completions", "application/json", bytes.NewReader(encoded))

@@ -116,7 +116,7 @@ class Channel:
         self.standing_orders: Mapping[str, Json] = {}
         self.listener: Callable[[Note], object] = lambda note: None
         self._unfinished = b""
-        self._callers: dict[int, Caller] = {}  # by the client's port
+        self._callers: dict[tuple[int, int], Caller] = {}  # by the client's port, and HTTP/2's stream
         self._hosts: dict[int, str] = {}
 
     def close(self) -> None:
@@ -139,9 +139,9 @@ class Channel:
         (draft := self.folder / "draft").write_text(text)
         draft.replace(self.folder / name)
 
-    def take_caller(self, port: int) -> Caller | None:
+    def take_caller(self, port: int, stream: int = 0) -> Caller | None:
         self.read()
-        return self._callers.pop(port, None)
+        return self._callers.pop((port, stream), None) or self._callers.pop((port, 0), None)
 
     def take_host(self, port: int) -> str:
         """The host that a connection was meant for, if a hook diverted it."""
@@ -158,6 +158,6 @@ class Channel:
                     case "diverted":
                         self._hosts[note["port"]] = str(note["host"])
                     case "caller":  # the rest of a long body is sent from another stack
-                        self._callers.setdefault(note["port"], read_caller(note))
+                        self._callers.setdefault((note["port"], note.get("stream", 0)), read_caller(note))
                     case kind:
                         self.listener(_READERS[kind](note))

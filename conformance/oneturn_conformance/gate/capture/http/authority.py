@@ -15,7 +15,7 @@ class Authority:
     def open_tunnel(self, host: str) -> "Tls":
         if host not in self._contexts:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.set_alpn_protocols(["http/1.1"])
+            context.set_alpn_protocols(["http/1.1", "h2"])  # the first, if the client offers both
             context.num_tickets = 0  # a client that leaves them unread resets the connection
             with suppress(ValueError):  # it is no host's name, so the handshake will fail
                 self._issuer.issue_cert(host).configure_cert(context)

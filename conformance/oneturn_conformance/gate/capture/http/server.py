@@ -1,7 +1,7 @@
 """HTTP on loopback, in a thread of its own. It opens no connection, so it cannot forward anything.
 
 Every byte that a client sent ends up in an exchange, even if it is no HTTP or the client has left. Web
-frameworks drop such requests, which is why this reads its sockets itself and leaves only the parsing to h11.
+frameworks drop such requests, so this reads its sockets itself, and leaves only the parsing to libraries.
 """
 
 import socket
@@ -29,6 +29,7 @@ class Server:
 
     def __init__(self, handle: Callable[[Exchange], Response], open_tunnel: OpenTunnel | None = None) -> None:
         self.handle, self.open_tunnel = handle, open_tunnel
+        self.replaced_hosts: tuple[str, ...] = ()  # see `Exchange`
         self._clients: dict[socket.socket, Connection] = {}
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._running = True
@@ -111,9 +112,13 @@ class Server:
                 client, (_, port) = self._listener.accept()
                 client.setblocking(False)
                 self._clients[client] = Connection(
-                    self.host, lambda each: self.handle(each), self.open_tunnel, self.channel, port
+                    self.host, self._hand_on, self.open_tunnel, self.channel, port
                 )
                 self._selector.register(client, EVENT_READ, client)
+
+    def _hand_on(self, exchange: Exchange) -> Response:
+        exchange.replaced_hosts = self.replaced_hosts
+        return self.handle(exchange)
 
     def _step(self, client: socket.socket, events: int) -> None:
         connection = self._clients[client]

@@ -9,9 +9,12 @@ from attrs import evolve
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import Unreadable, dig, listed, parse
-from oneturn_conformance.gate.capture.http.bodies import decompress, mark_foreign, read_request, unreadable
+from oneturn_conformance.gate.capture.http.bodies import Message, decompress, mark_foreign, read_request
 from oneturn_conformance.gate.exchange import Exchange, name_host
 from oneturn_conformance.gate.providers.endpoints import find_endpoint
+
+# The members of a mapping that only wraps a body. Any other mapping is the body itself.
+_WRAPPING = {"string", "base64_string", "text", "encoding", "state"}
 
 
 def read_capture(number: int, entry: Json) -> Exchange:
@@ -22,10 +25,9 @@ def read_capture(number: int, entry: Json) -> Exchange:
         raise Unreadable('expected a "request" with a "method", and a "uri" or a "url"')
     address = address.partition("#")[0]  # some SDKs tell their calls apart by a fragment, which is never sent
     content, encoding = _read_body(request)
-    if re.match("wss?:", address) or _find_header(request, "upgrade") == "websocket":
-        exchange = unreadable(address, "it opens a WebSocket")
-    else:
-        exchange = read_request(method.upper(), address, "", encoding, content)
+    headers = _read_headers(request) | {"content-encoding": encoding}
+    headers |= {"upgrade": "websocket"} if re.match("wss?:", address) else {}
+    exchange = read_request(Message(method.upper(), address, headers, bytearray(content)), "")
     if not content and not exchange.only_reads:
         exchange = evolve(
             exchange, logged=True, unreadable=exchange.unreadable and "its body was not recorded"
@@ -41,21 +43,22 @@ def _name_service(address: str) -> str:
     return local[1] if local else name_host(address)
 
 
-def _find_header(message: Json, name: str) -> str:
+def _read_headers(message: Json) -> dict[str, str]:
     headers = dig(message, "headers")
     pairs = (
         headers.items()
         if type(headers) is dict
         else ((dig(h, "name"), dig(h, "value")) for h in listed(headers))
     )
-    return next(
-        (str(each).lower() for key, value in pairs if str(key).lower() == name for each in listed(value)), ""
-    )
+    return {str(key).lower(): str(each) for key, value in pairs for each in listed(value)[:1]}
 
 
 def _read_body(message: Json) -> tuple[bytes, str]:
     """The bytes, and their content encoding. A body that was saved as text is no longer compressed."""
-    if (parsed := dig(message, "parsed_body")) is not None:
+    parsed, given = dig(message, "parsed_body"), dig(message, "body")
+    if parsed is None and type(given) is dict and not given.keys() <= _WRAPPING:
+        parsed = given
+    if parsed is not None:
         return json.dumps(parsed, default=lambda data: data.decode(errors="replace")).encode(), ""
     body = dig(message, "postData") or dig(message, "content") or dig(message, "body")
     if type(body) is dict:
@@ -70,7 +73,7 @@ def _read_body(message: Json) -> tuple[bytes, str]:
         )
     pieces = [piece for piece in listed(body) if type(piece) in (str, bytes)]
     content = b"".join(piece if type(piece) is bytes else piece.encode() for piece in pieces)
-    return content, _find_header(message, "content-encoding") if bytes in map(type, pieces) else ""
+    return content, _read_headers(message).get("content-encoding", "").lower() * (bytes in map(type, pieces))
 
 
 def _find_answer_id(response: Json, member: str) -> Json:

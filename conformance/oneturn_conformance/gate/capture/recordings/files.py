@@ -1,12 +1,15 @@
 """Finds the recordings that `lint` is given, tells their format, and reads their entries."""
 
+import gzip
 import os
 import re
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import (
@@ -19,11 +22,14 @@ from oneturn_conformance.core.strict_json import (
     split_lines,
 )
 from oneturn_conformance.gate.capture.recordings.cassettes import read_capture
-from oneturn_conformance.gate.capture.recordings.records import NoRequest, read_entry
+from oneturn_conformance.gate.capture.recordings.records import NoRequest, holds_request, read_entry
 from oneturn_conformance.gate.exchange import Exchange
 
 ERRORS_SHOWN = 10
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml")
+_NAMED = re.compile(r"(?i)\.(jsonl|ndjson|json|har|ya?ml)(\.(gz|bz2|xz|zstd?|br|zip|lz4))?\Z")
+_OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*(\[?\s*\{\s*"|(---\s*)?(http_)?interactions:)')
+_HINT = re.compile(rb"messages|contents|model|interactions|entries")
+_HEAD = 2**16
 # Where a document keeps its entries, and how one of them is read.
 _DOCUMENTS: dict[tuple[str, ...], Callable[[int, Json], Exchange]] = {
     ("log", "entries"): read_capture,
@@ -49,8 +55,20 @@ def list_files(folder: str, errors: list[str]) -> Iterator[str]:
         met.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (
-            str(Path(parent, n)) for n in sorted(names) if n.lower().endswith(SUFFIXES) and n[0] != "."
+            str(path) for n in sorted(names) if n[0] != "." and _may_be_recording(path := Path(parent, n))
         )
+
+
+def _may_be_recording(path: Path) -> bool:
+    """By its name, or else by how it begins, as a log that was rotated does."""
+    if _NAMED.search(path.name):
+        return True
+    head = b""
+    with suppress(OSError, EOFError, zlib.error):
+        if path.is_file():
+            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+                head = file.read(_HEAD)
+    return bool(_OPENING.match(head) and _HINT.search(head))
 
 
 class Recording:
@@ -61,7 +79,8 @@ class Recording:
         self._errors: list[str] = []
         self._refused = self._others = 0
         self._any_request = False
-        self.exchanges = self._open(split_lines(file))
+        is_packed = name.lower().endswith(".gz")
+        self.exchanges = self._open(self._unpack(file) if is_packed else split_lines(file))
 
     @property
     def is_something_else(self) -> bool:
@@ -79,6 +98,12 @@ class Recording:
         if self._refused <= ERRORS_SHOWN:
             self._errors.append(f"{self.name}{f', {self.unit} {number}' if number else ''}: {cause}")
 
+    def _unpack(self, file: BinaryIO) -> Iterator[bytes]:
+        try:
+            yield from split_lines(cast(BinaryIO, gzip.GzipFile(fileobj=file)))
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            self._refuse(0, "it is not one whole gzip file")
+
     def _open(self, lines: Iterator[bytes]) -> Iterator[Exchange]:
         head = []
         for line in lines:
@@ -87,7 +112,7 @@ class Recording:
                 break
         first = head[-1].removeprefix(BOM_UTF8).strip() if head else b""
         lines = chain(head, lines)
-        if _YAML.match(first) or self.name.lower().endswith((".yaml", ".yml")):
+        if _YAML.match(first) or self.name.lower().removesuffix(".gz").endswith((".yaml", ".yml")):
             from oneturn_conformance.gate.capture.recordings.yaml_values import read_yaml  # slow to load
 
             return self._read_document(lines, read_yaml, captures_only=True)
@@ -120,7 +145,8 @@ class Recording:
             return iter(())
         entries, read_one = _find_entries(document) or ([document], read_entry)
         if captures_only and read_one is not read_capture:
-            self._refuse(0, NoRequest('expected a cassette, with a list of "interactions"'))
+            kind = Unreadable if holds_request(document) else NoRequest
+            self._refuse(0, kind('expected a cassette, with a list of "interactions"'))
             return iter(())
         self.unit = "entry"
         return self._read_entries(entries, read_one)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
@@ -47,6 +48,8 @@ def _read_bounds(schema: Json) -> dict[str, Json]:
         pair.partition(": ") for pair in _split_bounds(string(schema.get("description")))
     ):
         key = re.sub(" ([a-z])", lambda letter: letter[1].upper(), written)
+        with suppress(ValueError):  # Node's SDK writes a text as JSON, and Python's as it is
+            value = json.loads(value) if value.startswith('"') else value
         if key == "pattern" or (key == "format" and " " not in value):
             bounds[key] = value
         elif key == "uniqueItems":

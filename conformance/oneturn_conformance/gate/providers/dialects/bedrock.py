@@ -18,6 +18,7 @@ from oneturn_conformance.gate.providers.responders import (
     Embedder,
     Moderator,
     Responder,
+    Service,
     as_json,
     choose_width,
     fixed,
@@ -171,6 +172,9 @@ def _read_embedding(exchange: Exchange) -> EmbeddingRequest:
     body = exchange.body
     if dig(body, "texts"):
         return cohere.read_embedding(exchange, _name_model(exchange))
+    if nova := dig(body, "singleEmbeddingParams"):
+        width = choose_width(dig(nova, "embeddingDimension"), "", {}, 3072)
+        return EmbeddingRequest((string(dig(nova, "text", "value")),), width)
     width = choose_width(dig(body, "dimensions"), _name_model(exchange), {"text-v1": 1536}, 1024)
     return EmbeddingRequest((string(dig(body, "inputText")),), width)
 
@@ -178,7 +182,16 @@ def _read_embedding(exchange: Exchange) -> EmbeddingRequest:
 def _write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
     if dig(exchange.body, "texts"):
         return cohere.write_vectors(vectors, exchange)
-    return {"embedding": vectors[0], "embeddingsByType": {"float": vectors[0]}, "inputTextTokenCount": 1}
+    if dig(exchange.body, "singleEmbeddingParams"):
+        return {"embeddings": [{"embeddingType": "TEXT", "embedding": vectors[0]}]}
+    by_type = {"float": vectors[0], "binary": [int(each > 0) for each in vectors[0]]}
+    return {"embedding": vectors[0], "embeddingsByType": by_type, "inputTextTokenCount": 1}
+
+
+def _rerank(exchange: Exchange) -> Json:
+    """In the order given."""
+    sources = objects(dig(exchange.body, "sources"))
+    return {"results": [{"index": index, "relevanceScore": 0.9} for index in range(len(sources))]}
 
 
 _FILTERS = ("HATE", "INSULTS", "MISCONDUCT", "PROMPT_ATTACK", "SEXUAL", "VIOLENCE")
@@ -205,6 +218,7 @@ RESPONDERS: dict[str, Responder] = {
     "bedrock-converse": Dialect(read=_read, write=_write, write_error=_write_error),
     "bedrock-claude": Dialect(read=anthropic.read, write=_write_claude, write_error=_write_error),
     "bedrock-embeddings": Embedder(_read_embedding, _write_vectors),
+    "bedrock-rerank": Service(_rerank),
     "bedrock-token-count": fixed({"inputTokens": 1}),
     "bedrock-guardrail": Moderator(_read_guarded, _write_guarded),
 }

@@ -1,6 +1,8 @@
 """Cohere's second API. Its messages and tools have OpenAI's form."""
 
 import json
+import struct
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 
 from oneturn_conformance.core.spec import Json
@@ -119,12 +121,25 @@ def read_embedding(exchange: Exchange, model: str = "") -> EmbeddingRequest:
     )
 
 
+def quantise(vector: Sequence[float], kind: Json) -> Json:
+    """A binary vector has a bit for each number, packed into bytes."""
+    if kind in ("int8", "uint8"):
+        return [round(each * 127) + 128 * (kind == "uint8") for each in vector]
+    if kind in ("binary", "ubinary"):
+        bits = "".join("01"[each > 0] for each in vector)
+        return [int(bits[n : n + 8], 2) - 128 * (kind == "binary") for n in range(0, len(bits), 8)]
+    return b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode() if kind == "base64" else vector
+
+
 def write_vectors(vectors: Sequence[Sequence[float]], exchange: Exchange) -> Json:
     typed = dig(exchange.body, "embedding_types") or exchange.path.endswith("/v2/embed")
+    kinds = [string(each) for each in listed(dig(exchange.body, "embedding_types"))] or ["float"]
     return {
         "id": "oneturn",
         "response_type": "embeddings_by_type" if typed else "embeddings_floats",
-        "embeddings": {"float": vectors} if typed else vectors,
+        "embeddings": {kind: [quantise(each, kind) for each in vectors] for kind in kinds}
+        if typed
+        else vectors,
         "texts": listed(dig(exchange.body, "texts")),
         "meta": _USAGE,
     }
@@ -137,8 +152,20 @@ def _rerank(exchange: Exchange) -> Json:
     return {"id": "oneturn", "results": [{"index": index, "relevance_score": 0.9} for index in kept]}
 
 
+def _count_tokens(exchange: Exchange) -> Json:
+    """A token is a byte here, so that a text comes back whole from its tokens."""
+    text, given = string(dig(exchange.body, "text")), listed(dig(exchange.body, "tokens"))
+    data = text.encode() or bytes(each % 256 for each in given if type(each) is int)
+    return {
+        "tokens": list(data),
+        "token_strings": list(map(chr, data)),
+        "text": data.decode(errors="replace"),
+    }
+
+
 RESPONDERS: dict[str, Responder] = {
     "cohere": Dialect(read=_read, write=_write, write_error=lambda status, message: {"message": message}),
     "cohere-embed": Embedder(read_embedding, write_vectors),
     "cohere-rerank": Service(_rerank),
+    "cohere-tokens": Service(_count_tokens),
 }

@@ -68,7 +68,7 @@ def _enforces(schema: Json, keyword: str) -> bool:
     return keyword in ("type", "enum", "additionalProperties", "minimum", "maximum")
 
 
-def _read_schema(schema: Json, enforced: bool) -> OutputSchema:
+def read_schema(schema: Json, enforced: bool) -> OutputSchema:
     return OutputSchema(rewrite(schema, _respell), _enforces if enforced else None)
 
 
@@ -77,7 +77,7 @@ def _read_tools(body: Json, enforced: bool) -> Iterator[Tool]:
         functions = {string(each.get("name")): each for each in objects(_get(tool, "functionDeclarations"))}
         for name, function in functions.items():
             schema = _get(function, "parameters") or _get(function, "parametersJsonSchema") or ANY_OBJECT
-            yield Tool(name, _read_schema(schema, enforced))
+            yield Tool(name, read_schema(schema, enforced))
         yield from (Tool(name) for name in name_tools(tool) if name not in functions)
 
 
@@ -121,7 +121,7 @@ def _read(exchange: Exchange) -> ModelRequest:
     return ModelRequest(
         model=_name_model(exchange),
         turns=tuple(_read_turns(body)),
-        output=_read_schema(schema, enforced=True) if type(schema) is dict else None,
+        output=read_schema(schema, enforced=True) if type(schema) is dict else None,
         wants_json=media_type in ("application/json", "application_json"),
         tools=tuple(_read_tools(body, enforced=mode in ("ANY", "VALIDATED"))),
         calling="must" if mode == "ANY" else "must not" if mode == "NONE" else "may",
@@ -173,7 +173,7 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
     return as_events(events) if "alt=sse" in exchange.query else as_json(events)
 
 
-def _write_error(status: int, message: str) -> Json:
+def write_error(status: int, message: str) -> Json:
     kind = {429: "RESOURCE_EXHAUSTED", 500: "INTERNAL"}.get(status, "INVALID_ARGUMENT")
     return {"error": {"code": status, "message": message, "status": kind}}
 
@@ -219,7 +219,7 @@ def _invite_upload(exchange: Exchange) -> dict[str, str]:
 _FILE = {"name": "files/oneturn", "uri": "files/oneturn", "mimeType": "text/plain", "state": "ACTIVE"}
 
 RESPONDERS: dict[str, Responder] = {
-    "gemini": Dialect(read=_read, write=_write, write_error=_write_error),
+    "gemini": Dialect(read=_read, write=_write, write_error=write_error),
     "gemini-embeddings": Embedder(_read_embedding, _write_vectors),
     "vertex-embeddings": Embedder(_read_instances, _write_predictions),
     "gemini-token-count": fixed({"totalTokens": 1}),

@@ -3,13 +3,14 @@
 import json
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import dig
+from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
 from oneturn_conformance.gate.messages import Completion, ModelRequest, Turn
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
     Dialect,
     Responder,
+    Service,
     as_events,
     as_json,
     fixed,
@@ -76,9 +77,30 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
     return as_events(events, named=True)
 
 
+def _classify(exchange: Exchange) -> Json:
+    """Only the model knows its labels, so each text gets none."""
+    return {"id": "oneturn", "model": "oneturn", "results": [{} for _ in listed(dig(exchange.body, "input"))]}
+
+
+# What the client insists on, for an agent, a library and a document.
+_STORED = {
+    **dict.fromkeys(
+        ("id", "name", "model", "source", "owner_type", "library_id", "uploaded_by_type"), "oneturn"
+    ),
+    **dict.fromkeys(("created_at", "updated_at"), "2000-01-01T00:00:00Z"),
+    **dict.fromkeys(("version", "total_size", "nb_documents", "tokens_processing_total", "size"), 0),
+    **dict.fromkeys(("owner_id", "chunk_size", "hash", "mime_type", "extension", "uploaded_by_id")),
+    "versions": [0],
+    "deployment_chat": False,
+    "process_status": "done",
+    "processing_status": "Completed",
+    "data": [],
+}
+
 RESPONDERS: dict[str, Responder] = {
     "mistral-conversations": Dialect(
         read=_read, write=_write, write_error=openai.write_error, name_answer=_name_conversation
     ),
-    "mistral-storage": fixed(openai.STORED),
+    "mistral-storage": fixed(_STORED),
+    "mistral-classifications": Service(_classify),
 }

@@ -50,11 +50,10 @@ def _read(exchange: Exchange) -> ModelRequest:
     model, output = string(body.get("model")), body.get("format")
     turns = [Turn("system", gather(body[key])) for key in ("system", "template") if body.get(key)]
     turns += [Turn("user", gather(body["prompt"]))] if body.get("prompt") else []
-    enforces = None if model.endswith("cloud") else _enforces  # the cloud takes a schema and ignores it
     return ModelRequest(
         model=model,
         turns=(*turns, *map(openai.read_message, objects(body.get("messages")))),
-        output=OutputSchema(output, enforces) if type(output) is dict else None,
+        output=OutputSchema(output, _enforces) if type(output) is dict else None,
         wants_json=output == "json",
         wants_logprobs=bool(body.get("logprobs")),
         tools=tuple(

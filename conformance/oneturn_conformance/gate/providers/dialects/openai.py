@@ -26,6 +26,7 @@ from oneturn_conformance.gate.providers.responders import (
     Embedder,
     Moderator,
     Responder,
+    Service,
     as_events,
     as_json,
     choose_logprob,
@@ -147,8 +148,9 @@ def _read_chat(exchange: Exchange) -> ModelRequest:
     guided = dig(body, "structured_outputs", "json") or body.get("guided_json") or body.get("json_schema")
     if words := _list_choices(body):
         guided = {"enum": words}
-    # A compatible server that takes a schema in a field of its own makes the model obey it.
-    holder = dig(output, "json_schema") or {"schema": guided, "strict": True}
+    # vLLM has dropped its `guided_` fields, and ignores them.
+    is_strict = not any(key.startswith("guided_") and value for key, value in body.items())
+    holder = dig(output, "json_schema") or {"schema": guided, "strict": is_strict}
     return read_request(body, turns, output, holder)
 
 
@@ -323,12 +325,27 @@ def _write_moderation(flags: Sequence[bool], exchange: Exchange) -> Json:
 # Anthropic's clients read a list of models at the same path, and look for `type`.
 _MODEL = {"id": MODEL_NAME, "object": "model", "type": "model"}
 STORED = {"id": "oneturn", "created_at": 0, "status": "processed", "data": []}
+# Mistral's client reads a file at the same paths, and insists on the last four.
+_FILE: Json = {
+    "object": "file",
+    "bytes": 1,
+    "filename": "file",
+    "purpose": "batch",
+    "sample_type": "batch_request",
+}
+_FILE |= {"source": "upload", "deleted": False, "url": "https://files.invalid/oneturn"}
+_PASSAGE: Json = {"file_id": "oneturn", "filename": "file", "score": 0.9, "attributes": {}}
+_PASSAGE |= {"content": [{"type": "text", "text": "This is a stored passage."}]}
 
 RESPONDERS: dict[str, Responder] = {
     "openai-chat": Dialect(read=_read_chat, write=_write_chat, write_error=write_error),
     "openai-embeddings": Embedder(partial(read_embedding, 1536), _write_vectors),
     "openai-moderations": Moderator(_read_moderation, _write_moderation),
     "openai-models": fixed({"object": "list", "data": [_MODEL], "has_more": False}),
-    "openai-model": fixed(_MODEL),
-    "openai-storage": fixed(STORED),
+    "openai-model": Service(lambda exchange: _MODEL | {"id": exchange.path.partition("/models/")[2]}),
+    "openai-storage": fixed(STORED | _FILE),
+    "openai-file-content": Service(lambda exchange: {}, media_type="application/octet-stream"),
+    "openai-search": fixed(
+        {"object": "vector_store.search_results.page", "data": [_PASSAGE], "has_more": False}
+    ),
 }

@@ -27,7 +27,7 @@ from oneturn_conformance.gate.providers.tool_names import name_tools
 
 # What a request asks for
 
-_SETTINGS = ("additional_tools", "configuration_update")  # items that are no turn
+_SETTINGS = ("additional_tools", "configuration_update", "current_time_reminder")  # items that are no turn
 
 
 def _read_item(item: Json) -> Turn:
@@ -49,10 +49,19 @@ def _read_responses(exchange: Exchange) -> ModelRequest:
     if type(given := body.get("input")) is str:
         turns.append(Turn("user", given))
     turns += (_read_item(each) for each in objects(given) if each.get("type") not in _SETTINGS)
-    return openai.read_request(body, turns, output or chat_output, output or dig(chat_output, "json_schema"))
+    asked = openai.read_request(body, turns, output or chat_output, output or dig(chat_output, "json_schema"))
+    return evolve(asked, only_prepares=body.get("generate") is False)
 
 
 # How an answer is written
+
+USAGE = {
+    "input_tokens": 1,
+    "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+    "output_tokens": 1,
+    "output_tokens_details": {"reasoning_tokens": 0},
+    "total_tokens": 2,
+}
 
 
 def _write_builtin(call: ToolCall) -> Json:
@@ -91,7 +100,7 @@ def _list_items(
         ]
         item |= {"name": call.name, key: given} | ({"namespace": space} if space else {})
         yield item, {key: ""}, steps
-    if completion.calls:
+    if completion.calls or exchange.body.get("generate") is False:
         return
     kind, key = ("refusal", "refusal") if completion.stop == "refusal" else ("output_text", "text")
     asked = openai.RESPONSE_LOGPROBS in listed(exchange.body.get("include"))
@@ -128,13 +137,7 @@ def _write_response(output: list[Json], status: str, exchange: Exchange) -> Json
         "text": body.get("text") or {"format": {"type": "text"}},
         "tool_choice": "auto",
         "tools": [],
-        "usage": {
-            "input_tokens": 1,
-            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-            "output_tokens": 1,
-            "output_tokens_details": {"reasoning_tokens": 0},
-            "total_tokens": 2,
-        },
+        "usage": USAGE,
     }
 
 

@@ -7,6 +7,7 @@ const { note } = require("./notes.cjs");
 const { GATE } = require("./orders.cjs");
 const { isOwn, nameLibrary } = require("./own_code.cjs");
 const { readFrames, traceStack } = require("./stacks.cjs");
+const { wrap } = require("./wrap.cjs");
 
 const HISTORY = 400; // steps between a call to an SDK and its request, which are kept at the least
 
@@ -44,13 +45,13 @@ function describeCaller(last) {
   return { frames: [], libraries: [...libraries], test };
 }
 
-function noteCaller(socket, step) {
+function noteCaller(socket, step, stream = 0) {
   try {
     if (socket.remotePort !== GATE) return;
     const caller = describeCaller(step);
     const own = caller.frames.map(([path]) => path).filter(isOwn);
     const listening = own.length > 0 && own.every((path) => listenedPaths.has(path));
-    note({ event: "caller", port: socket.localPort, ...caller, listening });
+    note({ event: "caller", port: socket.localPort, stream, ...caller, listening });
     for (const listener of requestListeners) listener();
   } catch {} // the program must go on as it would without us
 }
@@ -80,6 +81,15 @@ function followCallers() {
     else if (this.method !== "CONNECT") noteCaller(socket, step);
     return onSocket.call(this, socket, ...rest);
   };
+  wrap(require("node:http2"), "connect", (connect, args) => {
+    const session = connect(args);
+    wrap(session, "request", (request, given) => {
+      const [step, stream] = [takeStep(), request(given)];
+      const tell = () => noteCaller(session.socket, step, stream.id);
+      return stream.pending ? stream.prependOnceListener("ready", tell) : (tell(), stream);
+    });
+    return session;
+  });
 }
 
 const findCaller = () => describeCaller(takeStep());

@@ -55,7 +55,7 @@ function watchSockets() {
     const connectTo = (changes) => proceed([{ ...options, path: undefined, ...changes }, findCallback(args)]);
 
     // Few of Node's clients use a proxy by themselves.
-    const isWeb = port === 80 || port === 443 || options._agentKey || fetching === `${host}:${port}`;
+    const isWeb = port === 80 || port === 443 || options._agentKey || [options.ALPNProtocols].flat().includes("h2") || fetching === `${host}:${port}`;
     if (orders.intercept && isWeb && !options.path && !isLoopback(host) && !isUnder(host, direct)) {
       socket.prependOnceListener("connect", () => note({ event: "diverted", port: socket.localPort, host }));
       return connectTo({ host: "127.0.0.1", port: GATE, family: 4, localAddress: undefined });
@@ -84,6 +84,8 @@ function watchDatagrams() {
 
 function watchConnections() {
   wrap(Server.prototype, "listen", (proceed, args, server) => (servers.add(server), proceed(args)));
+  // Node 22 warns that the proxy which the gate has asked for is experimental.
+  wrap(process, "emit", (proceed, args) => (args[0] === "warning" && args[1]?.code === "UNDICI-EHPA") || proceed(args));
   watchSockets();
   watchDatagrams();
 }
