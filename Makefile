@@ -29,7 +29,7 @@ demo: .venv/ready
 	$(GATE) $(GALLERY)/closed_values.py
 
 conformance: .venv/ready
-	$(BIN)/oneturn run --strict -- $(BIN)/oneturn adapter
+	$(BIN)/oneturn run --strict -- $(BIN)/oneturn adapter --deadline
 
 test: .venv/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance

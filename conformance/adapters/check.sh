@@ -16,8 +16,8 @@ check() {
   "$ONETURN" fuzz $options --seed 1 --seconds "$FUZZ_SECONDS" -- "$@"
 }
 
-every="pass consequence reply hardened handoff unwrap"
-check 1-reference --strict "$every" "$ONETURN" adapter
+every="pass consequence reply hardened handoff unwrap deadline"
+check 1-reference --strict "$every" "$ONETURN" adapter --deadline
 check 2-mecha-core --strict pass conformance/adapters/rust/target/debug/mecha-core-adapter
 check 3-borg-ai --strict consequence conformance/adapters/rust/target/debug/borg-ai-adapter
 check 4-typescript "" "$every" node conformance/adapters/typescript/dist/adapter.js

@@ -1,6 +1,11 @@
 """The protocol's operations, answered by the reference."""
 
+import json
+import time
 from collections.abc import Callable
+from contextlib import nullcontext
+from threading import Event
+from types import SimpleNamespace
 from typing import Any
 
 from attrs import asdict
@@ -21,7 +26,7 @@ def hello(protocol: int) -> Json:
     return {
         "name": "oneturn",
         "version": spec.VERSION,
-        "profiles": list(spec.PROFILES),
+        "profiles": [name for name in spec.PROFILES if name != "deadline"],  # its cases take seconds
         "wording": asdict(oneturn.WORDING),
     }
 
@@ -55,6 +60,26 @@ def run_prediction(reply: Json, **given: Json) -> Json:
 def run_on_reply(reply: Json, **given: Json) -> Json:
     said = Reply(reply["text"], reply["stop"], reply["cost"])
     return _priced(oneturn.predict(lambda *_: said, Pass("stand-in", 1024), **values(given)))
+
+
+def run_timed(setting: str | None, wait_ms: int) -> Json:
+    """The reference's model functions keep the deadline, so the stand-in is an SDK's client."""
+    from oneturn.clients import openai_model  # slow to load
+
+    finished = Event()
+    choice = {"finish_reason": "stop", "message": {"content": '{"applies": []}'}}
+
+    def create(**body: Json) -> object:
+        time.sleep(wait_ms / 1000)
+        finished.set()
+        return nullcontext(SimpleNamespace(iter_bytes=lambda: [json.dumps({"choices": [choice]}).encode()]))
+
+    calls = SimpleNamespace(with_streaming_response=SimpleNamespace(create=create))
+    client: Any = SimpleNamespace(close=None, chat=SimpleNamespace(completions=calls))
+    client.with_options = lambda **_: client
+    model = openai_model(client, timeout=oneturn.read_timeout(setting))
+    outcome = oneturn.predict(model, Pass("stand-in", 1024), "", [])
+    return {"predicted": bool(outcome), "waited": finished.is_set()}
 
 
 def _null_if_unusable(operation: Callable[..., Json]) -> Callable[..., Json]:
@@ -104,4 +129,5 @@ OPERATIONS: dict[str, Callable[..., Json]] = {
     "handoff.places": _null_if_unusable(oneturn.open_places),
     "reply.unwrap": oneturn.unwrap,
     "predict.reply": run_on_reply,
+    "predict.timed": run_timed,
 }

@@ -123,7 +123,11 @@ def judge(mutant: Mutant) -> str:
     except Exception:
         return "did not start"
     first = FIRST_PROFILE.get(mutant.module)
-    cases = sorted(corpus.cases(), key=lambda case: case.profile != first)
+    # The clients keep the deadline, and they are not mutated.
+    cases = sorted(
+        (case for case in corpus.cases() if case.profile != "deadline"),
+        key=lambda case: case.profile != first,
+    )
     return "survived" if all(checker.check(case).status == "passed" for case in cases) else "killed"
 
 

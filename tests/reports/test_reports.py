@@ -159,7 +159,7 @@ def test_report_sets_results_side_by_side(oneturn, adapter, tmp_path):
     good, bad = ([cell.strip() for cell in line.split("|")[1:-2]] for line in ran.text.splitlines()[2:])
     count = sum(case.profile == "pass" for case in corpus.cases())
     assert good == [
-        "good 1.1.0",
+        "good 1.2.0",
         f"passed ({count} of {count})",
         *["not claimed"] * len(PROFILES[1:]),
         "conforms",

@@ -117,4 +117,5 @@ def test_the_table_of_profiles_has_each_profile_and_each_operation():
 
 def test_the_version_is_the_same_wherever_it_is_cited():
     assert f"version {spec.VERSION}" in (spec.SPEC / "README.md").read_text()
+    assert f'\nversion = "{spec.SUITE_VERSION}"' in (spec.SPEC.parent / "pyproject.toml").read_text()
     assert f"\nversion: {spec.VERSION}\n" in (spec.SPEC.parent / "CITATION.cff").read_text()

@@ -10,7 +10,7 @@ import (
 	"oneturn.example/port/oneturn"
 )
 
-// No operation of the protocol waits, so these tests check what the corpus cannot.
+// The deadline in more detail than its cases show, and the ways to fail that only Go has.
 
 func predicts(setting string, model func()) bool {
 	answer := func(context.Context, string, json.RawMessage) (oneturn.Reply, error) {

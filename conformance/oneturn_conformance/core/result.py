@@ -160,7 +160,24 @@ class Result:
     output: str = field(default="", metadata=UNSAVED)  # of the run that the errors are about
     interrupted: bool = field(default=False, metadata=UNSAVED)
     spec_version: str = spec.VERSION
+    suite_version: str = spec.SUITE_VERSION  # empty in a result from before 1.2
     corpus_digest: str = field(factory=spec.corpus_digest)
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The requirements that bind what was judged, and that nothing in this run has checked."""
+        statuses = {row.name: row.status for row in (*self.profiles, *self.requirements)}
+        claimed = {row.name for row in self.profiles if row.status != "not claimed"}
+        if self.command not in ("run", "fuzz"):
+            return [row.name for row in self.requirements if row.status == "not run"]
+        # The deadline binds every implementation of `consequence`, whether or not its adapter can show it.
+        binding = claimed | ({"deadline"} if "consequence" in claimed else set())
+        return [
+            id
+            for id, each in spec.requirements().items()
+            if each.profile in binding
+            and (each.profile not in claimed or statuses.get(id, statuses[each.profile]) == "not run")
+        ]
 
     @property
     def verdict(self) -> Conclusion:

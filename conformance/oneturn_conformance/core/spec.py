@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 Json: TypeAlias = Any
 
-VERSION = "1.1.0"
-PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap")  # what an adapter can claim
+VERSION = "1.2.0"
+SUITE_VERSION = "1.2.0"  # of this package. Asking the installer's records would slow every command
+# What an adapter can claim.
+PROFILES = ("pass", "consequence", "reply", "hardened", "handoff", "unwrap", "deadline")
 GATES = ("wire", "flow")  # what is asked of an application; each has its cases in a folder of that name
 _FURTHER_PAGES = {"flow": ("effects", "guards")}
 
@@ -44,7 +46,7 @@ def requirements() -> dict[str, Requirement]:
     """Every requirement by ID, in the order of the specification."""
     return {
         id: Requirement(id, title, _LINK.sub(r"\1", text), _LINK.sub(r"\1", reason), profile, name)
-        for profile in (*PROFILES, *GATES, "deadline", "protocol")
+        for profile in (*PROFILES, *GATES, "protocol")
         for name in (profile, *_FURTHER_PAGES.get(profile, ()))
         for page in SPEC.glob(f"{name}.md")
         for id, title, text, reason in _REQUIREMENT.findall(page.read_text(encoding="utf-8"))

@@ -9,10 +9,11 @@ _FILLS = {"green": "#1a7f37", "yellow": "#9a6700", "red": "#cf222e"}
 
 def render(result: Result) -> str:
     conforms = result.verdict == "conforms"
+    caveat = ", deadline not checked" * ("DEADLINE-1" in result.unchecked)
     return fill(
         "badge.svg",
         result=result,
         label=f"oneturn {result.spec_version} ({result.corpus_digest[:8]})",
-        message=f"conforms: {', '.join(summary.claimed(result))}" if conforms else result.verdict,
+        message=f"conforms: {', '.join(summary.claimed(result))}{caveat}" if conforms else result.verdict,
         colour=_FILLS[summary.COLOURS[result.verdict]],
     )

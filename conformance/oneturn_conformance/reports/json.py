@@ -36,7 +36,7 @@ _PARTS = {
 
 
 def render(result: Result) -> str:
-    head = {"format": FORMAT, "verdict": result.verdict, "exit_code": result.exit_code}
+    head = {"format": FORMAT, "verdict": result.verdict, "exit_code": result.exit_code, "unchecked": result.unchecked}
     return json.dumps(head | asdict(result, filter=_is_saved), indent=1) + "\n"
 
 
@@ -63,7 +63,7 @@ def load(path: Path) -> Result:
         ) from None
     if error:
         raise BadFile(f"{path}: not a oneturn result: at {error.json_path}, {error.message[:200]}.")
-    result: Result = _build(Result, data)
+    result: Result = _build(Result, {"suite_version": ""} | data)
     if result.verdict != data["verdict"]:
         raise BadFile(f"{path}: it says {data['verdict']!r}, but its contents give {result.verdict!r}.")
     counted = sum(row.passed + row.failed for row in result.profiles)

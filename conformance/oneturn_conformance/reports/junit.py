@@ -24,7 +24,7 @@ def render(result: Result) -> str:
         root, "testsuite", name=visible(f"oneturn {result.command}: {summary.subject(result)}")
     )
     properties = SubElement(suite, "properties")
-    for name in ("spec_version", "corpus_digest", "verdict"):
+    for name in ("suite_version", "spec_version", "corpus_digest", "verdict"):
         SubElement(properties, "property", name=name, value=getattr(result, name))
 
     def add(group: str, name: str, status: str, message: str = "", *text: str) -> None:
@@ -38,6 +38,7 @@ def render(result: Result) -> str:
         "verdict",
         result.verdict,
         summary.headline(result),
+        summary.name_unchecked(result),
         *result.errors,
         *result.problems,
         *result.notes,
@@ -46,7 +47,14 @@ def render(result: Result) -> str:
     for entry in result.entries:
         stated = [f"{each.id}: {each.text}" for each in summary.cited(entry) if entry.status != "not run"]
         hint = entry.hint and f"{summary.hint_label(result)}: {entry.hint}"
-        add(entry.profile, summary.place(entry), entry.status, entry.message, *stated, entry.detail, hint)
+        text = (
+            [entry.detail, hint, summary.name_broken(entry)]
+            if summary.is_gate(result)
+            else [*stated, entry.detail, hint]
+        )
+        add(entry.profile, summary.place(entry), entry.status, entry.message, *text)
+    for id in result.unchecked if not summary.is_gate(result) else ():
+        add("requirements", id, "unchecked", "no case checked it")
     for row in result.profiles:
         if row.status == "not claimed":
             add(row.name, "profile", row.status, "none of its cases was run")

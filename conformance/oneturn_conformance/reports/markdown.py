@@ -31,7 +31,7 @@ def render(result: Result) -> str:
 def _blocks(result: Result) -> Iterator[str]:
     yield f"## oneturn {result.command}: {text(summary.subject(result))}"
     yield f"**{summary.headline(result)}**"
-    yield summary.provenance(result)
+    yield from filter(None, [summary.name_unchecked(result), summary.provenance(result)])
     yield from map(_preformatted, (*result.errors, *result.problems, *result.notes))
     if result.found_case:
         yield from (summary.FOUND_CASE, _preformatted(result.found_case))
@@ -87,10 +87,12 @@ def _label(*lines: str) -> str:
 
 def _entry(result: Result, entry: Entry) -> Iterator[str]:
     yield f"#### {text(summary.place(entry))}"
-    for requirement in summary.cited(entry):
+    for requirement in summary.cited(entry) if not summary.is_gate(result) else ():
         yield f"> **{requirement.id}** {' '.join(requirement.text.splitlines())}"
     hint = entry.hint and f"{summary.hint_label(result)}: {entry.hint}"
     yield _preformatted("\n".join(filter(None, [entry.message, entry.detail, hint])))
+    if summary.is_gate(result) and entry.requirements:
+        yield f"Breaks: {summary.name_broken(entry)}"
 
 
 def _preformatted(raw: str) -> str:

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from hashlib import sha256
-from importlib.metadata import version
 from urllib.parse import quote
 
 from oneturn_conformance.core import spec
@@ -30,7 +29,7 @@ def render(result: Result) -> str:
         "tool": {
             "driver": {
                 "name": "oneturn",
-                "version": version("oneturn"),
+                "version": result.suite_version,
                 "rules": [_write_rule(id, entries) for id in rules],
             }
         },

@@ -36,7 +36,24 @@ def subject(result: Result) -> str:
 
 
 def provenance(result: Result) -> str:
-    return f"spec {result.spec_version}, corpus {result.corpus_digest}"
+    suite = f"suite {result.suite_version}, " * bool(result.suite_version)
+    return f"{suite}spec {result.spec_version}, corpus {result.corpus_digest}"
+
+
+def name_unchecked(result: Result) -> str:
+    """For an implementation. A gate's report has a row for each of its requirements."""
+    is_due = not is_gate(result) and result.unchecked
+    return f"No case checked: {' '.join(result.unchecked)}." if is_due else ""
+
+
+def name_broken(entry: Entry) -> str:
+    """For a gate's finding, whose reader wants the line to change and not the rule's wording."""
+    names = "; ".join(f"{each.id} {each.title}" for each in cited(entry))
+    return names and f"{names}. `oneturn explain ID` has the text."
+
+
+def is_gate(result: Result) -> bool:
+    return result.command not in ("run", "fuzz")
 
 
 def count(result: Result, status: EntryStatus) -> int:
@@ -127,7 +144,7 @@ def unit(result: Result) -> str:
 
 
 def hint_label(result: Result) -> str:
-    return "Fix" if result.command in ("flow", "wire", "lint", "check") else "Catches"
+    return "Fix" if is_gate(result) else "Catches"
 
 
 def cited(entry: Entry) -> list[spec.Requirement]:

@@ -43,6 +43,8 @@ def _lines(result: Result) -> Iterator[str]:
             yield ""
         elif status == "known":
             yield _wrap(" ".join(entry.id for entry in entries), "  ", "  ") + "\n"
+        elif summary.is_gate(result):
+            yield from _list_findings(entries)
         else:
             yield from _groups(result, entries)
     if result.found_case:  # unquoted, to be copied: it is our own JSON, and already escaped
@@ -60,21 +62,28 @@ def _lines(result: Result) -> Iterator[str]:
             yield f"{_paint(label, like)}: {visible(first)}"
             yield from _quoted(rest)
     yield from _quoted(label_output(result.output))
+    yield from filter(None, [_wrap(summary.name_unchecked(result), "", "  ")])
     yield summary.provenance(result)
     yield _paint(summary.headline(result), result.verdict)
+
+
+def _list_findings(entries: list[Entry]) -> Iterator[str]:
+    for entry in entries:
+        yield from describe(entry, "Fix")
+        if entry.status != "stale" and entry.requirements:
+            yield _wrap(f"Breaks: {summary.name_broken(entry)}", "    ", "      ")
+        yield ""
 
 
 def _groups(result: Result, entries: list[Entry]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
         groups[entry.requirements].append(entry)
-    stated: set[str] = set()  # a leak breaks several, and many leaks share them
     for group in groups.values():
         if result.command == "fuzz":  # it cannot tell which of them is broken
             yield "".join(f"{each.id} {each.title}\n" for each in summary.cited(group[0]))
         elif group[0].status != "stale":
-            yield from (state(each) + "\n" for each in summary.cited(group[0]) if each.id not in stated)
-            stated.update(group[0].requirements if group[0].identity else ())
+            yield from (state(each) + "\n" for each in summary.cited(group[0]))
         limit = CASES_IN_FULL if result.command == "run" and group[0].status != "stale" else len(group)
         for entry in group[:limit]:
             yield from describe(entry, summary.hint_label(result))

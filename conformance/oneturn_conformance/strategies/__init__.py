@@ -12,7 +12,7 @@ from collections.abc import Callable
 from hypothesis import strategies as st
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.strategies.answers import answer, answers, parsing, reply, timeout
+from oneturn_conformance.strategies.answers import answer, answers, parsing, reply, timeout, timing
 from oneturn_conformance.strategies.dice import Dice, as_strategy
 from oneturn_conformance.strategies.prompts import (
     LAYOUTS,
@@ -59,6 +59,7 @@ def generator(op: str, *, strict: bool, hardened: bool) -> Generator:
         "handoff.places": lambda dice: {"schema": schema(dice)},
         "reply.unwrap": lambda dice: {"text": raw_text(dice)},
         "predict.reply": raw_prediction,
+        "predict.timed": timing,
     }
     if hardened or op not in plain:
         raise ValueError(f"there is no {'hardened ' * hardened}operation {op!r}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.dice import Dice, as_strategy
-from oneturn_conformance.strategies.spelling import near_name, repeat_key, spoil, string
+from oneturn_conformance.strategies.spelling import near_name, repeat_key, spoil, stretch, string
 from oneturn_conformance.strategies.texts import (
     NEAR_WHITE_SPACE,
     TWINS,
@@ -93,6 +93,7 @@ def _answer(dice: Dice, ids: Sequence[str], spellings: Sequence[str]) -> str:
 def answer(dice: Dice, ids: Sequence[str], *, strict: bool = False) -> str:
     """Answer text about these ids."""
     written = _answer(dice, ids, FLOAT_GRADES + SIGNED_GRADES if strict else [])
+    written = stretch(dice, written) if dice.one_in(12) else written
     return spoil(dice, written) if dice.one_in(8) else written
 
 
@@ -151,7 +152,7 @@ def reply(dice: Dice) -> Json:
     ids = id_pool(dice)
     written = _answer(dice, ids, FLOAT_GRADES)
     if dice.one_in(6):
-        written = dice.pick([spoil, repeat_key])(dice, written)
+        written = dice.pick([spoil, repeat_key, stretch])(dice, written)
     return {
         "text": (_reasoning(dice) if dice.one_in(2) else "") + _prose(dice) + written + _prose(dice),
         "stop": dice.mostly(["end"], ["length", "refusal", "tool_call"], 16),
@@ -181,6 +182,12 @@ def timeout(dice: Dice, strict: bool) -> str | None:
             return dice.joined("1230", 1).join(odd)
     sign = dice.pick(["", "+"]) if strict else ""
     return sign + "0" * dice.pick([0, 1, 25]) + str(2**53 - 1 if 2**53 <= number < 2**64 else number)
+
+
+def timing(dice: Dice) -> Json:
+    """The input of `predict.timed`. None makes a conforming adapter wait more than a moment."""
+    setting = timeout(dice, strict=False)
+    return {"setting": setting, "wait_ms": 1000 if setting and not setting.strip("0") else 2}
 
 
 answers = as_strategy(answer)

@@ -6,7 +6,7 @@ from copy import deepcopy
 
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.strategies.dice import Dice, as_strategy
-from oneturn_conformance.strategies.spelling import near_name, repeat_key, spoil
+from oneturn_conformance.strategies.spelling import near_name, repeat_key, spoil, stretch
 from oneturn_conformance.strategies.texts import TWINS
 
 STRANGER = "STRANGER"  # stands in no generated schema
@@ -15,6 +15,10 @@ _NUMBERS = [0, 1, -1, 2, 3, 0.5, 2.5, 10, 0.1, 2**24 + 1, 2**32 + 1]
 _CHOICES = ["a", "1", 0, 1, 2.5, True, False, None, [1], [True], [], {}, {"a": 1, "b": "a"}]
 _BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
 _TARGETS = ["#/$defs/a", "#/$defs/a", "#/$defs/b~1c", "#/$defs/b~1c", "#", "#/properties/a", "#/$defs/none"]
+# True pointers to the definitions below, and others that some library takes for them.
+_SPELLINGS = ["#/$defs/~2", "#/$defs/~02", "#/$defs/~", "#/$defs/~0", "#/$defs/%61", "#/$defs/%2561"]
+_SPELLINGS += [f"#/$defs/list/{index}" for index in ("00", "0", "+0", "-", "\u0660", "4294967296")]
+_DEFINED: Json = {name: {"type": "boolean"} for name in ("~2", "~", "%2561")} | {"list": [{"type": "boolean"}]}
 _SIMPLE: list[Json] = [{"type": "boolean"}, {"type": "null"}, {"type": ["boolean", "null"]}, False]
 _OPEN: list[Json] = [
     *({"type": "string"}, {"type": "string", "pattern": "^a$"}, {"type": ["string", "null"]}, {}, True),
@@ -26,6 +30,7 @@ _ODDITIES: list[Json] = [
     *({"additionalProperties": True}, {"properties": []}, {"$ref": "other.json"}, {"items": False}),
     *({"properties": {}}, {"Type": "string"}, {"ENUM": []}, {"Maximum": -5}, {"max_items": 0}),
     *({"nullable": False}, {"nullable": 1}, {"Nullable": True}, {"type": "Boolean"}),
+    {"type": []},
 ]
 _HOSTILE: list[Json] = [STRANGER, [STRANGER], {STRANGER: STRANGER}, "a" + STRANGER, "true", "1", "A", " a"]
 _HOSTILE += [None, True, 0, 1.0, [], {}, 2**53 - 1, 2**53, -(2**53), 1e300]
@@ -89,7 +94,7 @@ def _place(dice: Dice, depth: int) -> Json:
         lambda: _choice(dice),
         lambda: _number(dice),
         lambda: dice.pick(_OPEN),
-        lambda: {"$ref": dice.pick(_TARGETS)},
+        lambda: {"$ref": dice.mostly(_TARGETS, _SPELLINGS, 3)},
         lambda: _object(dice, depth - 1),
         lambda: _array(dice, depth - 1),
         lambda: _union(dice, lambda: _place(dice, depth - 1)),
@@ -118,7 +123,7 @@ def schema(dice: Dice) -> Json:
         case _:
             root = _object(dice, 2)
     if '"#/$defs' in json.dumps(root):
-        root = root | {"$defs": {"a": _object(dice, 1), "b/c": _place(dice, 1)}}
+        root = root | {"$defs": {"a": _object(dice, 1), "b/c": _place(dice, 1), **_DEFINED}}
     return deepcopy(root)  # or a caller that changes it would change the tables above
 
 
@@ -132,6 +137,8 @@ def _value(dice: Dice, node: Json, root: Json, fuel: int) -> Json:
 
     if ("nullable" in node or "Nullable" in node) and dice.one_in(2):
         return None
+    if node.get("$ref") in _SPELLINGS:
+        return True
     if "$ref" in node:
         target = root
         for key in node["$ref"].split("/")[1:]:
@@ -144,7 +151,11 @@ def _value(dice: Dice, node: Json, root: Json, fuel: int) -> Json:
         if isinstance(chosen, str) and dice.one_in(6):
             return chosen.swapcase()
         return dice.mostly([chosen], next((group for group in TWINS if chosen in group), _CHOICES), 8)
-    kind = dice.pick(node["type"]) if isinstance(node.get("type"), list) else node.get("type")
+    kind = (
+        dice.pick(node["type"])
+        if node.get("type") and isinstance(node["type"], list)
+        else node.get("type") or None
+    )
     kind = kind and kind.lower()
     if kind == "object":
         members: Json = dice.pick([{}, {STRANGER: STRANGER}, {"a": True, "b": 1}])
@@ -167,7 +178,7 @@ def narrowing(dice: Dice) -> Json:
     root = schema(dice)
     written = json.dumps(_value(dice, root, root, 6), ensure_ascii=dice.one_in(2))
     if written.startswith("{") and dice.one_in(8):
-        written = dice.pick([spoil, spoil, repeat_key])(dice, written)
+        written = dice.pick([spoil, spoil, repeat_key, stretch])(dice, written)
     before, after = dice.mostly([("", "")], _SURROUNDINGS, 10)
     return {"schema": root, "answer": before + written + after}
 

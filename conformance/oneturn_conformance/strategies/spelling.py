@@ -22,6 +22,23 @@ _LENIENT = [
     "'a'",
     "[1,]",
     '{"a":1,}',
+    *(
+        f'"\\u{digits}"'
+        for digits in ("004\u0131", "00\u01641", "\uff10041", "+041", "-041", " 041", "41", "{41}")
+    ),
+    '"\\U0041"',
+    "1_0",
+    "\u0661",
+]
+# Past what some parser allows by default: in the length of a number, a name or a text, and in depth.
+_LARGE = [
+    *(
+        f'"x":{number}'
+        for number in ("0." + "3" * 1100, "1." + "0" * 5000, "1e" + "0" * 1100 + "1", "9" * 300)
+    ),
+    f'"{"n" * 50_001}":0',
+    f'"x":"{"t" * 70_000}"',
+    '"x":' + "[" * 90 + "]" * 90,
 ]
 
 
@@ -51,6 +68,11 @@ def spoil(dice: Dice, text: str) -> str:
     extra, head, tail = dice.pick(_EXTRAS), text[:at], text[at:]
     lenient = text.replace("{", f'{{"x":{dice.pick(_LENIENT)},', 1)
     return dice.pick([head, head + tail[1:], head + extra + tail, text + extra, extra + text, lenient])
+
+
+def stretch(dice: Dice, text: str) -> str:
+    """Adds a member that is large, and is JSON all the same."""
+    return text.replace("{", "{" + dice.pick(_LARGE) + "," * (not text.startswith("{}")), 1)
 
 
 def repeat_key(dice: Dice, text: str) -> str:

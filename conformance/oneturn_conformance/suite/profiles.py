@@ -44,4 +44,5 @@ PROFILES = {
         },
         needs=("consequence", "reply"),
     ),
+    "deadline": Profile({"predict.timed": ("DEADLINE",)}, needs=("consequence",)),
 }

@@ -47,7 +47,7 @@ func TestMutants(t *testing.T) {
 	must(t, json.NewDecoder(os.Stdin).Decode(&orders))
 	var trials []trial
 	for _, c := range claimedCases(t) {
-		if c.Op == "" {
+		if c.Op == "" || c.Op == "predict.timed" { // those wait for seconds
 			continue
 		}
 		oneturn.Reached = map[string]bool{}

@@ -5,13 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"oneturn.example/port/oneturn"
 )
 
 // Profiles are the profiles that this implementation claims.
-var Profiles = []string{"pass", "consequence", "reply", "hardened", "handoff", "unwrap"}
+var Profiles = []string{"pass", "consequence", "reply", "hardened", "handoff", "unwrap", "deadline"}
 
 // Wording holds the four declared texts.
 var Wording = map[string]string{
@@ -48,7 +49,7 @@ type object = map[string]any
 
 var operations = map[string]func(json.RawMessage) (any, error){
 	"hello": with(func(struct{}) any {
-		return object{"name": "oneturn-go", "version": "1.1.0", "profiles": Profiles, "wording": Wording, "pipelining": true}
+		return object{"name": "oneturn-go", "version": "1.2.0", "profiles": Profiles, "wording": Wording, "pipelining": true}
 	}),
 	"pass.ask": with(ask),
 	"text.clip": with(func(in struct {
@@ -69,8 +70,9 @@ var operations = map[string]func(json.RawMessage) (any, error){
 	}) any {
 		return oneturn.ParseAnswer(in.Answer, in.IDs)
 	}),
-	"predict.run":  with(predictRun),
-	"timeout.read": with(func(in struct{ Value string }) any { return oneturn.Seconds(in.Value) }),
+	"predict.run":   with(predictRun),
+	"predict.timed": with(predictTimed),
+	"timeout.read":  with(func(in struct{ Value string }) any { return oneturn.Seconds(in.Value) }),
 	"reply.read": with(func(in struct {
 		Text, Stop, Untrusted string
 		oneturn.IDs
@@ -122,6 +124,20 @@ func ask(in struct {
 		})
 	}
 	return requests
+}
+
+func predictTimed(in struct {
+	Setting string
+	Wait    int `json:"wait_ms"`
+}) any {
+	var finished atomic.Bool
+	model := func(context.Context, string, json.RawMessage) (oneturn.Reply, error) {
+		time.Sleep(time.Duration(in.Wait) * time.Millisecond)
+		finished.Store(true)
+		return oneturn.Reply{Text: `{"applies": []}`}, nil
+	}
+	prediction := oneturn.Call{}.Predict(context.Background(), model, oneturn.Deadline(in.Setting))
+	return object{"predicted": prediction != nil, "waited": finished.Load()}
 }
 
 func predictRun(in struct {

@@ -4,8 +4,8 @@ import * as oneturn from "./index.js";
 const operations: Record<string, (input: never) => unknown> = {
   hello: () => ({
     name: "oneturn-typescript",
-    version: "1.1.0",
-    profiles: ["pass", "consequence", "reply", "hardened", "handoff", "unwrap"],
+    version: "1.2.0",
+    profiles: ["pass", "consequence", "reply", "hardened", "handoff", "unwrap", "deadline"],
     wording: oneturn.WORDING,
     pipelining: true,
   }),
@@ -27,6 +27,17 @@ const operations: Record<string, (input: never) => unknown> = {
     };
     // The default deadline, so that the adapter's environment changes no output.
     return { calls, prediction: await oneturn.predict(input, model, oneturn.readTimeout(null)) };
+  },
+  "predict.timed": async (input: { setting: string | null; wait_ms: number }) => {
+    let waited = false;
+    const model: oneturn.Model = async () => {
+      await new Promise((done) => setTimeout(done, input.wait_ms));
+      waited = true;
+      return { answer: '{"applies": []}' };
+    };
+    const nothing = { layout: "shortlist", work: "", lessons: [], pending: [], graded: true } as const;
+    const prediction = await oneturn.predict(nothing, model, oneturn.readTimeout(input.setting));
+    return { predicted: prediction !== null, waited };
   },
   "timeout.read": (input: { value: string | null }) => oneturn.readTimeout(input.value),
   "reply.read": (input: oneturn.Reply & oneturn.KnownIds & { untrusted: string }) =>
