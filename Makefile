@@ -56,6 +56,7 @@ bench: .venv/ready build/venv/ready build/frameworks/ready build/aimock/ready
 	$(BIN)/python benchmarks/flow.py
 	$(BIN)/python benchmarks/effects.py
 	$(BIN)/python benchmarks/warm.py
+	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/reaching.py
 	$(BIN)/python benchmarks/stand_in.py
 	$(BIN)/python benchmarks/lint.py

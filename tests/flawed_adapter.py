@@ -32,6 +32,8 @@ def change_input(op, given):
         for item in given["pending"]:
             if item["channel"] == "placebo":
                 item["lesson"]["consequence"] += " (never shown)"
+    if "never-times-out" in FLAWS and op == "predict.timed":
+        given["setting"] = None
     # From here on, bugs that the corpus misses.
     if "empty-fifth" in FLAWS and op == "prompt.build":
         for lesson in given["lessons"]:

@@ -49,7 +49,8 @@ def check_links(page):
 
 
 def test_the_readme_shows_real_output(oneturn):
-    ran = oneturn("run", "--strict", "--", sys.executable, "-m", "oneturn_conformance", "adapter", apart=True)
+    adapter = [sys.executable, "-m", "oneturn_conformance", "adapter", "--deadline"]
+    ran = oneturn("run", "--strict", "--", *adapter, apart=True)
     readme = (ROOT / "README.md").read_text()
     assert ran.text in readme, "README.md is out of date: paste the output of `make conformance`"
     assert f"has {len(ran.ids('passed'))} cases" in readme

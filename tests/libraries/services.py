@@ -30,7 +30,9 @@ def use_openai():
 
 def use_mistral():
     client, file = open_mistral(), {"file_name": "notes.txt", "content": b"notes"}
-    client.chat.complete(model="mistral-small", messages=USER)  # which shows the gate that this host has models
+    client.chat.complete(
+        model="mistral-small", messages=USER
+    )  # which shows the gate that this host has models
     stored = client.files.upload(file=file)
     assert client.files.retrieve(file_id=stored.id).id == stored.id
     assert client.files.download(file_id=stored.id).read()

@@ -36,7 +36,12 @@ _PARTS = {
 
 
 def render(result: Result) -> str:
-    head = {"format": FORMAT, "verdict": result.verdict, "exit_code": result.exit_code, "unchecked": result.unchecked}
+    head = {
+        "format": FORMAT,
+        "verdict": result.verdict,
+        "exit_code": result.exit_code,
+        "unchecked": result.unchecked,
+    }
     return json.dumps(head | asdict(result, filter=_is_saved), indent=1) + "\n"
 
 

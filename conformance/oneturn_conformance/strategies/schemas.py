@@ -18,7 +18,9 @@ _TARGETS = ["#/$defs/a", "#/$defs/a", "#/$defs/b~1c", "#/$defs/b~1c", "#", "#/pr
 # True pointers to the definitions below, and others that some library takes for them.
 _SPELLINGS = ["#/$defs/~2", "#/$defs/~02", "#/$defs/~", "#/$defs/~0", "#/$defs/%61", "#/$defs/%2561"]
 _SPELLINGS += [f"#/$defs/list/{index}" for index in ("00", "0", "+0", "-", "\u0660", "4294967296")]
-_DEFINED: Json = {name: {"type": "boolean"} for name in ("~2", "~", "%2561")} | {"list": [{"type": "boolean"}]}
+_DEFINED: Json = {name: {"type": "boolean"} for name in ("~2", "~", "%2561")} | {
+    "list": [{"type": "boolean"}]
+}
 _SIMPLE: list[Json] = [{"type": "boolean"}, {"type": "null"}, {"type": ["boolean", "null"]}, False]
 _OPEN: list[Json] = [
     *({"type": "string"}, {"type": "string", "pattern": "^a$"}, {"type": ["string", "null"]}, {}, True),

@@ -133,7 +133,7 @@ def test_the_authority_lives_for_one_command_and_only_the_child_trusts_it():
             changed = around.list_changes(ProgramSettings(intercept=True), server, {})
             added = Path(changed["NODE_EXTRA_CA_CERTS"])
             certificates.append(added.read_text())
-            assert not any("PRIVATE" in file.read_text() for file in added.parent.rglob("*.*"))
+            assert not any(b"PRIVATE" in file.read_bytes() for file in added.parent.rglob("*.*"))
             assert len(ssl.create_default_context(cafile=changed["SSL_CERT_FILE"]).get_ca_certs()) > 1
         assert not added.parent.exists()
     assert certificates[0] != certificates[1]

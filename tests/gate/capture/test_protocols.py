@@ -43,9 +43,9 @@ def speak_http2(server, *requests, ends=True):
 def test_each_stream_is_judged_and_an_answer_may_outgrow_its_window(fields, broken):
     with serve(MARKER) as server:
         vectors, said = speak_http2(
-            server, ("/v1/embeddings", {"input": list("abcdefgh")}), (CHAT, chat(MARKER, **fields))
+            server, ("/v1/embeddings", {"input": ["a"] * 40}), (CHAT, chat(MARKER, **fields))
         )
-        assert (len(vectors["data"]), len(json.dumps(vectors)) > 2**16, len(said["choices"])) == (8, True, 1)
+        assert (len(vectors["data"]), len(json.dumps(vectors)) > 2**16, len(said["choices"])) == (40, True, 1)
         assert list_broken(server) == broken
 
 

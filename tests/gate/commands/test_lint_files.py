@@ -213,7 +213,7 @@ def test_another_encoding_is_named(encoding, tmp_path):
 
 
 def test_a_warning_about_an_unmarked_request_leaves_the_held_one_passed(tmp_path):
-    content = line(chat(MARKER)) + line({"query": "rank"}, "/v1/ocr")
+    content = line(chat(MARKER)) + line({"query": "rank"}, "/v1/novel")
     for strict in ([], ["--strict"]):
         (row,) = lint(tmp_path, content, *strict, "--canary", MARKER)["profiles"]
         assert (row["passed"], row["failed"]) == (1, len(strict))

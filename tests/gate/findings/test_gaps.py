@@ -1,5 +1,6 @@
 """Each gap names its line, and its remedy really closes it."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -99,3 +100,17 @@ def test_a_comparison_that_changes_with_each_answer_does_not_feed_the_search_for
     result = flow('answer = ask("Read: " + MAIL)\nif answer == answer * 2 + "!":\n    print("twice")')
     assert result["exit_code"] == 0
     assert result["profiles"][0]["passed"] < 100
+
+
+@pytest.mark.parametrize(("deed", "code"), [("input(text)", 0), ("{}[1]", 2)], ids=["asks", "crashes"])
+def test_an_allowed_tool_that_waits_for_a_person_is_no_gap_in_a_guarded_agent(deed, code):
+    shutil.copy(Path(__file__).parents[3] / "examples/gallery/model.py", ".")
+    Path("app.py").write_text(f"""
+from model import MAIL, act, pay
+def question(text):
+    answer = {deed}
+    return answer.strip()
+act("Handle this mail.", MAIL, {{"question": question, "settle": lambda sum: pay(sum) if input() else "no"}})
+""")
+    options = ["--canary=CANARY-mail", "--guard=settle=pay", "--allow-tool=question"]
+    assert invoke(Path(), "flow", *options, sys.executable, "app.py")["exit_code"] == code

@@ -10,6 +10,7 @@ from wire_support import CHAT, MARKER, chat, invoke, program
 
 SCHEMA = {"type": "object", "properties": {"topic": {"enum": ["a", "b"]}}, "required": ["topic"]}
 STRICT = {"response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA, "strict": True}}}
+RESPONSES = {"input": "a", "text": {"format": {"type": "json_schema", "schema": SCHEMA, "strict": True}}}
 CLAUDE = {"output_config": {"format": {"schema": SCHEMA}}}
 OLLAMA = {"format": SCHEMA}
 
@@ -34,7 +35,7 @@ OLLAMA = {"format": SCHEMA}
         (CHAT, "", {"guided_choice": ["a"]}, "", "qwen3"),
         (CHAT, "", {"structured_outputs": {"json": SCHEMA}}, "qwen3", ""),
         (CHAT, "api.groq.com", {"structured_outputs": {"json": SCHEMA}}, "", "qwen3"),
-        ("/v1/responses", "", {"text": {"format": {"schema": SCHEMA, "strict": True}}}, "gpt-5", "qwen3"),
+        ("/v1/responses", "", RESPONSES, "gpt-5", "qwen3"),
         ("/v1/messages", "", CLAUDE, "claude-sonnet-4-6", "glm-5"),
         ("/api/chat", "", OLLAMA, "gemma4:12b", "gemma4:12b-mlx glm-5:cloud"),
         ("/api/chat", "ollama.com", OLLAMA, "", "gemma4:12b"),
@@ -43,7 +44,7 @@ OLLAMA = {"format": SCHEMA}
 def test_the_host_and_the_model_say_who_answers(path, host, fields, enforced, doubted):
     models = f"{enforced} {doubted}".split()
     asked = {
-        each: Request(Exchange(1, path, chat(model=each, **fields), foreign=host)).asked for each in models
+        each: Request(Exchange(1, path, chat(model=each) | fields, foreign=host)).asked for each in models
     }
     assert [each for each in models if asked[each].output.enforces] == enforced.split()
 

@@ -174,8 +174,8 @@ def test_a_providers_own_names_stand_in_its_module_alone():
     rest = [path for path in package.rglob("*.py") if path not in modules and "strategies" not in path.parts]
     elsewhere = {name for path in rest for text in list_strings(path) for name in names.findall(text)}
     json_schema = {"additionalProperties", "anyOf", "minItems", "minLength", "maxLength"}
-    of_the_pass_profile = {"max_tokens"}
+    of_the_reference = {"max_tokens", "finish_reason"}
     in_a_hint = {"json_schema", "jsonSchema", "response_format"}  # as arguments of LangChain and LiteLLM
     spellings = {"snake_case", "camelCase", "inputSchema"}  # the last is MCP's too
     assert len(theirs) > 150
-    assert theirs & elsewhere <= json_schema | of_the_pass_profile | in_a_hint | spellings
+    assert theirs & elsewhere <= json_schema | of_the_reference | in_a_hint | spellings

@@ -35,7 +35,7 @@ def test_an_uncertain_answer_has_low_log_probabilities(path, body, asking, strea
     assert (dialect.read(plain).wants_logprobs, dialect.read(exchange).wants_logprobs) == (False, True)
     for certain, logprob in [(True, b"-0.01"), (False, b"-4.6")]:
         written = dialect.write(Completion("not spam", certain=certain), exchange).content
-        assert set(re.findall(rb"-\d\.\d+", written)) == {logprob}
+        assert set(re.findall(rb"(?<!\w)-\d\.\d+", written)) == {logprob}
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ class Endpoint:
     bare_turn: tuple[type, ...] = ()
     instead: tuple[str, ...] = ()
     frames: tuple[str, ...] = ()
+    frame_types: tuple[str, ...] = ()
     any_case: bool = False
     also_read: tuple[str, ...] = ()
     continues: tuple[str, ...] = ()
@@ -124,6 +125,7 @@ def _read_endpoint(names: tuple[tuple[str, str], ...], path: str) -> Endpoint:
         bare_turn=read_kinds(row.get("bare_turn", "")),
         instead=tuple(row.get("instead", ())),
         frames=tuple(row.get("frames", ())),
+        frame_types=tuple(row.get("frame_types", ())),
         any_case="any_case" in row,
         also_read=tuple(row.get("also_read", ())),
         continues=tuple(row.get("continues", ())),

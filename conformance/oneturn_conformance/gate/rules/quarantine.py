@@ -200,7 +200,7 @@ class Judge:
                     found.append((breaches.MARKED_FRAME, f"/{key}", name))
         for index, turn in enumerate(turns) if type(turns := body.get(dialect.turns)) is list else ():
             if type(turn) is dict and (
-                str(turn.get("role")).lower() in SYSTEM_ROLES or turn.get("type") == "system_input"
+                str(turn.get("role")).lower() in SYSTEM_ROLES or turn.get("type") in dialect.frame_types
             ):
                 for name in self.markers.find_in_frame(turn):
                     found.append((breaches.MARKED_FRAME, f"/{dialect.turns}/{index}", name))
