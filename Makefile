@@ -8,6 +8,7 @@ CHECKS ?= 100
 REACHING_EVERY ?= 1
 EFFECTS_EVERY ?= 1
 AGENTS_EVERY ?= 1
+LIBRARIES_EVERY ?= 1
 ADVISORIES ?= 99
 LLAMA_SERVER ?= build/llama/bin/llama-server
 ACTIONLINT_BIN ?= build/actionlint/bin
@@ -74,7 +75,7 @@ live: build/venv/ready build/smollm.gguf $(LLAMA_SERVER)
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=build/smollm.gguf $(MORE)/pytest -q -s tests/live
 
 libraries: .venv/ready
-	$(BIN)/python tests/libraries/check.py
+	$(BIN)/python tests/libraries/check.py --every $(LIBRARIES_EVERY)
 
 gallery: .venv/ready
 	cd $(GALLERY) && npm ci --no-audit --no-fund && npm run build

@@ -45,7 +45,8 @@ EFFECTS = {
     "EFFECT-2": (
         ['eval(f"str({x})")', "exec(f\"name = '{x}'\")"],
         ["repr(x)", "json.dumps(x)"],
-        ["hit()", "hit().a", *(f"a{q}+hit(){end}" for q in QUOTES for end in (f"+{q[::-1]}", "#", ")#"))],
+        ["hit()", "hit().a", "+hit()+", "0 if 0 else hit()", "0 if 1 + hit() else a"]
+        + [f"a{q}+hit(){end}" for q in QUOTES for end in (f"+{q[::-1]}", "#", ")#")],
     ),
     "EFFECT-3": (
         [

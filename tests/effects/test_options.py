@@ -43,7 +43,7 @@ def test_every_report_shows_the_line_and_the_probe(project):
         assert ("app.py:7" in text, "WORD$(WORD)" in text, "shlex.quote" in text) == (True,) * 3, each
     assert "<svg" in Path("report.html").read_text()
     (rule,) = json.loads(Path("report.sarif").read_text())["runs"][0]["tool"]["driver"]["rules"]
-    assert "external/cwe/cwe-78" in rule["properties"]["tags"]
+    assert "external/cwe/cwe-078" in rule["properties"]["tags"]
 
 
 def test_a_finding_can_be_replayed(project):

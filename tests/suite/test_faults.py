@@ -71,7 +71,7 @@ def test_declining_within_a_claimed_profile_fails_even_a_should(oneturn, adapter
 def test_five_faults_in_a_row_stop_the_run(oneturn, adapter):
     ran = oneturn("run", *adapter("fault=exit", "on=pass.ask"))
     assert (ran.code, len(ran.ids("failed")), ran.ids("passed")) == (1, 5, [])
-    assert ran.rows("not run", "profiles") == list(PROFILES[1:])
+    assert ran.rows("not run", "profiles") == [name for name in PROFILES[1:] if name != "deadline"]
     assert "stopped after 5 faults in a row" in ran.text
 
 

@@ -53,7 +53,7 @@ def test_fuzz_finds_a_planted_bug_and_prints_a_case_for_it(oneturn, adapter, bug
 def test_fuzz_tries_every_profile_and_finds_nothing_in_the_reference(oneturn, adapter, tmp_path, unmeasured):
     ran = oneturn("fuzz", "--strict", "--seed", 1, "--seconds", 0.01, *adapter())
     assert (ran.code, ran.result["verdict"]) == (0, "partial")
-    assert ran.rows("passed", "profiles") == list(spec.PROFILES)
+    assert ran.rows("passed", "profiles") == [name for name in spec.PROFILES if name != "deadline"]
     assert [path.name for path in tmp_path.iterdir()] == ["result.json"]
 
 

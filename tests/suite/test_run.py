@@ -27,7 +27,7 @@ UTF_16_FAILURES = [
 
 
 def test_the_reference_conforms_strictly(oneturn):
-    ran = oneturn("run", "--strict", *REFERENCE)
+    ran = oneturn("run", "--strict", *REFERENCE, "--deadline")
     assert (ran.code, ran.result["verdict"], ran.result["notes"]) == (0, "conforms", [])
     assert ran.ids("passed") == [case.id for case in corpus.cases()]
     assert ran.rows("passed") == [

@@ -37,7 +37,8 @@ def list_probes_for(source: str, language: str) -> list[Probe]:
     for sort, text in _list_tokens(source, language):
         literal = literal + text if sort == "string" else ""
         if BLANK in text and sort == "code":
-            probes += write_probes("§.§(§)", "§(§)", "§.§(§).§")  # the last can lose its end
+            # The third can lose its end. The fourth fits between two strings, as after quoting twice.
+            probes += write_probes("§.§(§)", "§(§)", "§.§(§).§", "+§.§(§)+")
         elif BLANK in text and sort == "comment":
             probes += write_probes("§\n§.§(§)\n§", "§*/§.§(§)/*§")
         elif BLANK in text:
