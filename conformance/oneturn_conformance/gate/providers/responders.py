@@ -59,6 +59,7 @@ class Service:
     answer: Callable[[Exchange], Mapping[str, Json]]
     headers: Callable[[Exchange], Mapping[str, str]] = lambda exchange: {}
     media_type: str = "application/json"
+    status: int = 200  # for a request that makes something
 
 
 Responder: TypeAlias = Dialect | Embedder | Moderator | Recall | Service

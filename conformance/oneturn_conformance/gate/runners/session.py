@@ -97,9 +97,10 @@ class Session:
                 return responder.write(exchange, self._kept.get(responder.read_id(exchange)))
             case Service():
                 headers = tuple(responder.headers(exchange).items())
-                return evolve(
-                    as_json(responder.answer(exchange)), headers=headers, media_type=responder.media_type
+                response = as_json(
+                    responder.answer(exchange), 200 if exchange.only_reads else responder.status
                 )
+                return evolve(response, headers=headers, media_type=responder.media_type)
         return self._generate(responder, question)
 
     def _generate(self, dialect: Dialect, question: Question) -> Response:

@@ -75,8 +75,8 @@ class Hooked:
 
     def require_version(self, *version):
         probe = f"import sys; exit(sys.version_info < {version})"
-        if self.python != sys.executable and subprocess.run([self.python, "-c", probe]).returncode:
-            pytest.skip("the hook does not listen on this Python")
+        if subprocess.run([self.python, "-c", probe]).returncode:
+            pytest.skip("needs a later Python")
 
 
 class Handler(BaseHTTPRequestHandler):

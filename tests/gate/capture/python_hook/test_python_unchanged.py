@@ -162,3 +162,15 @@ def test_the_workers_of_multiprocessing_run_and_are_listened_to(hook, method):
     """)
     assert (ran.output, ran.errors) == ("[2]\n", "")
     assert ran.find("comparison", value="given", other="wanted")
+
+
+def test_a_pool_of_interpreters_does_its_work(hook):
+    hook.require_version(3, 14)
+    hook.write("sums.py", "def double(number):\n    return number * 2")
+    source = """
+        from concurrent.futures import InterpreterPoolExecutor
+        from sums import double
+        with InterpreterPoolExecutor(1) as pool:
+            print(pool.submit(double, 21).result())
+    """
+    assert hook.listen(source).output == "42\n"

@@ -102,5 +102,6 @@ RESPONDERS: dict[str, Responder] = {
         read=_read, write=_write, write_error=openai.write_error, name_answer=_name_conversation
     ),
     "mistral-storage": fixed(_STORED),
+    "mistral-libraries": Service(lambda exchange: _STORED, status=201),
     "mistral-classifications": Service(_classify),
 }

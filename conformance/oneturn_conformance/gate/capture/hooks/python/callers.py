@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     Stack = tuple[list[tuple[str, int, str]], set[str]]  # own frames from the inside out, and libraries
 
 DEPTH = 40
+_INTERPRETERS = "concurrent.futures.interpreter"
 before_request: list[Callable[[], None]] = []  # for other parts of the hook to add to
 before_job: list[Callable[[], None]] = []  # these run in a pool's thread
 _begun_by: dict[Any, Stack] = {}  # by a weak reference to a task or a thread
@@ -136,6 +137,9 @@ def _wrap_start(start: Any) -> Any:
 
 def _wrap_submit(submit: Any) -> Any:
     def wrapper(self: Any, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        # Its work is copied to another interpreter, which has a hook of its own and can take no closure.
+        if isinstance(self, getattr(sys.modules.get(_INTERPRETERS), "InterpreterPoolExecutor", ())):
+            return submit(self, function, *arguments, **named)
         stack = capture()
 
         def work() -> Any:

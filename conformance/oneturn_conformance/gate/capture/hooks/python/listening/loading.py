@@ -68,6 +68,9 @@ def _claim_script(path: str) -> Any:
     if os.path.abspath(path) != os.path.abspath(sys.argv[0]):
         raise ImportError
     add_script(path)
+    if not getattr(sys.modules["_thread"], "_is_main_interpreter", lambda: True)():
+        # Another interpreter has inherited the claimed script as a place to import from. It means its folder.
+        return sys.path_hooks[-1](os.path.dirname(os.path.realpath(path)))
     with open(path, "rb") as file:
         source = file.read()
     if not (is_own(path) and (code := compile_tapped(source, path))):
@@ -91,6 +94,7 @@ def _start_script(path: str, code: Any, runpy: Any, name: str) -> Any:
     sys.path_importer_cache[path] = None
     sys.path[:1] = [] if getattr(sys.flags, "safe_path", False) else [os.path.dirname(os.path.realpath(path))]
     main = vars(sys.modules["__main__"])
-    main.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    main.update(__file__=path, __loader__=SourceFileLoader("__main__", path))
+    main.update({"__cached__": None} if sys.version_info < (3, 15) else {})
     # This ignores its arguments, and is C all the way, so the script has no frame of ours below it.
     return partial("{0[run]}".format, defaultdict(partial(exec, code, main)))

@@ -12,7 +12,8 @@ sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
 if "ONETURN_NOTES" in os.environ and "oneturn_hook" not in sys.modules:
     _port, _notes = os.environ["ONETURN_NOTES"].split(" ", 1)
     _record = os.environ.pop("ONETURN_PARENT", "")
-    _key = _handover.identify() if sys.version_info >= (3, 10) and os.name == "posix" else ""
+    _is_main = getattr(sys.modules["_thread"], "_is_main_interpreter", lambda: True)()
+    _key = _handover.identify() if sys.version_info >= (3, 10) and os.name == "posix" and _is_main else ""
     if _key and not _record:
         _handover.hand_over(os.path.join(os.path.dirname(_notes), f"parent-{_key}"))
     # By its path, since the program's Python need not have oneturn installed.
