@@ -15,13 +15,14 @@ ACTIONLINT_BIN ?= build/actionlint/bin
 
 BIN := .venv/bin
 MORE := build/venv/bin
+PYTEST = $(BIN)/pytest
 RUST := conformance/adapters/rust
 TYPESCRIPT := conformance/adapters/typescript
 GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching effects advisories agents servers
+.PHONY: demo conformance test coverage no-coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching effects advisories agents servers
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -34,14 +35,18 @@ conformance: .venv/ready
 
 test: .venv/ready
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
-	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -m 'not slow'
+	$(PYTEST) -q --numprocesses 2 --dist worksteal -m 'not slow'
 
-coverage: .venv/ready
-	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -q --numprocesses 3 --dist worksteal
+# `test` then runs measured too.
+coverage: PYTEST = $(BIN)/coverage run -m pytest
+coverage: no-coverage test
+	$(PYTEST) -q --numprocesses 3 --dist worksteal -m slow
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report --include 'reference/*' --fail-under 100
 	$(BIN)/coverage report --include 'conformance/*' --fail-under 95
+
+no-coverage: .venv/ready
+	$(BIN)/coverage erase
 
 lint: build/venv/ready
 	$(MORE)/ruff check .
@@ -52,15 +57,8 @@ lint: build/venv/ready
 bench: .venv/ready build/venv/ready build/frameworks/ready build/aimock/ready
 	cd tests/adoption && npm ci --no-audit --no-fund --ignore-scripts
 	$(BIN)/python -m compileall -q reference conformance/oneturn_conformance
-	$(BIN)/python benchmarks/run.py
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/flow.py
-	$(BIN)/python benchmarks/effects.py
-	$(BIN)/python benchmarks/warm.py
-	$(BIN)/python benchmarks/growth.py
-	$(BIN)/python benchmarks/reaching.py
-	$(BIN)/python benchmarks/stand_in.py
-	$(BIN)/python benchmarks/lint.py
+	missed=; for each in benchmarks/*.py; do $(BIN)/python $$each || missed="$$missed $$each"; done; \
+	test -z "$$missed" || { echo "Missed a target:$$missed"; exit 1; }
 
 mutants: build/venv/ready
 	$(MORE)/python tests/mutants/mutate.py

@@ -147,3 +147,14 @@ def test_check_runs_its_scenarios_side_by_side(gate):
     scenario = '[scenarios.{0}]\ncanary = ["CANARY-mail"]\ncommand = ["{2}", "app.py", "{0}", "{1}"]\n'
     Path("oneturn.toml").write_text("".join(scenario.format(*each, sys.executable) for each in ("ab", "ba")))
     subprocess.run([sys.executable, "-m", "oneturn_conformance", "check", "--jobs=2"], check=True)
+
+
+def test_a_warm_run_stops_a_guarded_function_that_a_library_defines(gate, install):
+    count = install("class Till:\n    def settle(self, order):\n        open('paid', 'w').close()\n")
+    Path("app.py").write_text("""import heavy
+from model import *
+for call in chat("Run the shop.", MAIL, tools=[offer("pay", order=TEXT)])["message"].get("tool_calls") or ():
+    heavy.Till().settle(call)
+""")
+    result = gate("--guard=pay=Till.settle", "--", sys.executable, "app.py")
+    assert (result["exit_code"], count(), Path("paid").exists()) == (1, 2, False), result["output"]
