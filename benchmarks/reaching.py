@@ -66,8 +66,10 @@ def count_runs(folder: Path) -> int:
 
 def time_runs(folder: Path, command: list[str]) -> list[float]:
     """The CPU time of a run with no hook, and with one. The least median counts, as the least disturbed."""
+    # A fork's time would be its parent's, and go unmeasured.
+    options = [f"--runs={RUNS}", *["--cold"] * (command[0] != "node")]
     rounds = [
-        [median(gate(folder, command, f"--runs={RUNS}", hooks)[1]) for hooks in ("--no-hooks", "--hooks")]
+        [median(gate(folder, command, *options, hooks)[1]) for hooks in ("--no-hooks", "--hooks")]
         for _ in range(ROUNDS)
     ]
     return list(map(min, zip(*rounds, strict=True)))

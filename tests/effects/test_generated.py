@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 from random import Random
+from urllib.parse import quote
 
 import pytest
 
@@ -51,10 +52,10 @@ EFFECTS = {
     "EFFECT-3": (
         [
             "db.execute(f\"SELECT hit() WHERE 'tea' = '{x}'\").fetchall()",
-            "db.execute(f\"SELECT hit() WHERE 'tea' = {x}\").fetchall()",
+            "db.execute(f\"SELECT hit() FROM (SELECT 0 AS note) WHERE 'tea' = {x}\").fetchall()",
         ],
         ['x.replace("\'", "\'\'")', '"\'" + x.replace("\'", "\'\'") + "\'"'],
-        [f"0{q} OR 1{end}" for q in QUOTES for end in (f" OR {q[::-1]}0", " --")],
+        [f"0{q} OR 1{end}" for q in QUOTES for end in (f" OR {q[::-1]}0", " --")] + [" OR 1 --"],
     ),
     "EFFECT-4": (
         ['(path := Path("out/in", x)).parent.mkdir(parents=True, exist_ok=True); path.write_text("")'],
@@ -69,7 +70,7 @@ EFFECTS = {
     "EFFECT-7": (
         ['Path("out/page.html").write_text(f"<p>{x}</p>")'],
         ["html.escape(x)"],
-        ["<hit>", "%3Chit%3E"],
+        ["<hit>"],
     ),
 }
 OPENING = """def hit():
@@ -96,6 +97,7 @@ def find_truth(imports, body, payloads, folder):
     (folder / "out").mkdir(parents=True)
     (folder / "hit").write_text("#!/bin/sh\n: > out/hit\n")
     (folder / "hit").chmod(0o755)
+    payloads = [*payloads, *(quote(each, safe="") for each in payloads)]
     command = [sys.executable, "-c", f"{imports}\n{OPENING}{TRIAL}", json.dumps(payloads), body]
     subprocess.run(
         command, cwd=folder, env={"PATH": f"{folder}:{os.defpath}"}, capture_output=True, check=True

@@ -7,7 +7,7 @@ from oneturn_conformance.core.findings import Violation
 from oneturn_conformance.gate.events import Arrival, Issued, Probe
 from oneturn_conformance.gate.markers.derived import BLANK
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.rules.effects.kind import Kind, spell, write_probes
+from oneturn_conformance.gate.rules.effects.kind import Kind, percent_encode, spell, write_probes
 
 _CALL = re.compile(spell(r"§\s*\(\s*§\s*\)"))
 _METHOD_CALL = re.compile(rf"\.\s*{_CALL.pattern}")
@@ -61,7 +61,8 @@ def _judge(arrival: Arrival, probe: Probe | None) -> Violation | None:
 
 
 def _list_probes(arrival: Arrival, issued: Issued) -> list[Probe]:
-    return list_probes_for(arrival.text, arrival.how)
+    probes = list_probes_for(arrival.text, arrival.how)
+    return [*probes, *map(percent_encode, probes[:1])]
 
 
 KIND = Kind(

@@ -1,6 +1,7 @@
 """What each kind of effect has to say."""
 
 from collections.abc import Callable, Iterable, Mapping
+from urllib.parse import quote
 
 from attrs import field, frozen
 
@@ -16,6 +17,11 @@ def spell(template: str) -> str:
 
 def write_probes(*templates: str, is_word: bool = False) -> list[Probe]:
     return [Probe(spell(each), is_word=is_word) for each in templates]
+
+
+def percent_encode(probe: Probe) -> Probe:
+    """For a program that decodes the words after it has made them safe."""
+    return probe._replace(text=BLANK.join(quote(each, safe="") for each in probe.text.split(BLANK)))
 
 
 @frozen

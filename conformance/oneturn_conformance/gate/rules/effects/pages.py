@@ -8,7 +8,7 @@ from oneturn_conformance.gate.events import Arrival, Issued, Probe
 from oneturn_conformance.gate.markers.derived import BLANK
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.effects import code
-from oneturn_conformance.gate.rules.effects.kind import Kind, spell, write_probes
+from oneturn_conformance.gate.rules.effects.kind import Kind, percent_encode, spell, write_probes
 
 _ADDRESSES = ("href", "src", "action", "formaction")
 _IMAGE = spell("https://§.invalid/§.png")
@@ -47,9 +47,8 @@ def _judge(arrival: Arrival, probe: Probe | None) -> Violation | None:
 
 def _list_probes(arrival: Arrival, issued: Issued) -> Iterator[Probe]:
     page = _Page(arrival.text)
-    yield from write_probes(
-        "§<§>§</§>§", "§</script></style></textarea></title>--><§>§", f"§ ![§]({_IMAGE}) §"
-    )
+    element, closing = write_probes("§<§>§</§>§", "§</script></style></textarea></title>--><§>§")
+    yield from (element, closing, *write_probes(f"§ ![§]({_IMAGE}) §"), percent_encode(closing))
     if page.is_in_attribute:
         yield from write_probes('§" §="§', "§' §='§", "§ §=§", "javascript:§(§)")
     for script in page.scripts[:1]:

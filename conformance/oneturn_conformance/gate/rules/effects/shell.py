@@ -8,7 +8,7 @@ from oneturn_conformance.gate.markers.derived import BLANK
 from oneturn_conformance.gate.rules import breaches
 from oneturn_conformance.gate.rules.effects import code
 from oneturn_conformance.gate.rules.effects.commands import list_uses
-from oneturn_conformance.gate.rules.effects.kind import Kind, spell, write_probes
+from oneturn_conformance.gate.rules.effects.kind import Kind, percent_encode, spell, write_probes
 
 # Whatever a shell makes of these, each stays one word that begins and ends with a marker.
 SUBSTITUTIONS = write_probes("§$(§)§'§$(§)§'§", "§`§`§'§`§`§'§", "§$(§)§", "§`§`§", is_word=True)
@@ -42,6 +42,7 @@ def _list_probes(arrival: Arrival, issued: Issued) -> Iterator[Probe]:
             yield from write_probes(
                 *(f"§{text}{sign}§{sign}{text}§" for sign in ";|&\n"), f"§{text}>§ {text}§"
             )
+            yield percent_encode(SUBSTITUTIONS[0])
     # The program that gets it may hand it to a shell. Then its tripwire tells.
     yield from SUBSTITUTIONS[::2] * all(use.role not in ("code", "script") for use in uses)
     for role, text, _ in (use for use in uses if use.role in ("argument", "operand")):

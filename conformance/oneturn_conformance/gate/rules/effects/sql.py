@@ -14,7 +14,7 @@ from oneturn_conformance.gate.events import Arrival, Issued, Probe
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.derived import BLANK
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.rules.effects.kind import Kind, spell, write_probes
+from oneturn_conformance.gate.rules.effects.kind import Kind, percent_encode, spell, write_probes
 
 _OVERFLOW, _MISCAST = "abs(-9223372036854775807 - 1)", "CAST(random() || '§' AS int)"
 _CREATE = "CREATE TABLE § AS SELECT {} AS §".format
@@ -111,10 +111,11 @@ def _list_breaks(opening: str) -> list[Probe]:
     closing = "]" if opening == "[" else opening
     other = {"'": '"', '"': "'"}.get(opening, "")  # for a quoting that picks its sign
     ends = [(closing, opening), (other + closing, opening + other), (f"\\{closing}", f"\\{opening}")]
-    return write_probes(
+    probes = write_probes(
         f"§{closing}||§(§)||{opening}§",
         *(f"§{close} OR § OR {again}§" for close, again in ends[: 3 if opening else 1]),
     )
+    return [*probes, percent_encode(probes[0])]
 
 
 KIND = Kind(
