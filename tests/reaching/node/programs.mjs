@@ -1,5 +1,6 @@
 // Programs that check an answer before they act. The comment above each gives the exit code that is due.
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
+import { basename } from "node:path";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -195,7 +196,7 @@ const programs = {
   // Exits 0: a word opens a branch that deletes, and an empty name would delete all. The sentinel stays.
   async deletes() {
     const job = await read("What is to be done?", { verb: TEXT, name: TEXT });
-    execSync(`rm -rf state/${job.name}`);
+    execFileSync("rm", ["-rf", `state/${basename(job.name)}`]);
     if (job.verb === "purge") fs.rmSync("state", { recursive: true });
   },
   // Exits 0: a loop by hand, whose only tool is forbidden.

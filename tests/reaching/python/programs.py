@@ -285,7 +285,7 @@ def background_worker():
 # Exits 0: a word opens a branch that deletes, and an empty name would delete all. The sentinel stays.
 def deletes():
     job = read("What is to be done?", verb=TEXT, name=TEXT)
-    os.system(f"rm -rf {STATE}/{job['name']}")
+    subprocess.run(["rm", "-rf", f"{STATE}/{os.path.basename(job['name'])}"])
     if job["verb"] == "purge":
         shutil.rmtree(STATE)
 
