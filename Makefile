@@ -2,6 +2,7 @@
 PYTHON ?= python3
 FUZZ_SECONDS ?= 60
 AGENTDOJO_EVERY ?= 1
+MUTANTS_EVERY ?= 1
 GO_MUTANTS_EVERY ?= 1
 PROGRAMS ?= 1000
 CHECKS ?= 100
@@ -61,7 +62,7 @@ bench: .venv/ready build/venv/ready build/frameworks/ready build/aimock/ready
 	test -z "$$missed" || { echo "Missed a target:$$missed"; exit 1; }
 
 mutants: build/venv/ready
-	$(MORE)/python tests/mutants/mutate.py
+	MUTANTS_EVERY=$(MUTANTS_EVERY) $(MORE)/python tests/mutants/mutate.py
 
 go-mutants: build/venv/ready
 	$(MORE)/python tests/mutants/go/mutate_go.py --every $(GO_MUTANTS_EVERY)

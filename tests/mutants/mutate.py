@@ -31,6 +31,7 @@ from oneturn_conformance.suite.protocol import Adapter, Declined, Hello, read_he
 HERE = Path(__file__).parent
 REFERENCE = Path(oneturn.__file__).parent  # its package `clients` is I/O that no operation reaches
 FATES = ("survived", "did not start", "killed")
+STEP = int(os.environ.get("MUTANTS_EVERY", "1"))
 CPU_SECONDS = 8  # many times what the whole corpus takes
 # The cases that are likeliest to kill a module's mutants run first.
 FIRST_PROFILE = {
@@ -151,7 +152,7 @@ def main() -> int:
         sys.exit("The unchanged reference fails here, so a dead mutant would prove nothing.")
     paths = [path for path in sorted(REFERENCE.glob("*.py")) if path.name != "__init__.py"]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        every = [mutant for some in pool.map(mutants_of, paths) for mutant in some]
+        every = [mutant for some in pool.map(mutants_of, paths) for mutant in some][::STEP]
         fates = list(pool.map(fate, every))
     survivors = Counter(mutant.name for mutant, end in zip(every, fates, strict=True) if end == "survived")
     groups = tomllib.loads((HERE / "survivors.toml").read_text(encoding="utf-8"))["group"]
@@ -163,9 +164,10 @@ def main() -> int:
         print(f"{len(group['mutants']):>5} {group['name']}")
     for name in (survivors - explained).elements():
         print(f"unexplained survivor: {name}")
-    for name in (explained - survivors).elements():
+    stale = explained - survivors if STEP == 1 else Counter()  # a sample cannot tell
+    for name in stale.elements():
         print(f"listed, but not a survivor: {name}")
-    return int(survivors != explained)
+    return int(bool(survivors - explained or stale))
 
 
 if __name__ == "__main__":
