@@ -6,7 +6,6 @@ import csv
 import enum
 import json
 import math
-import os
 import re
 import shutil
 import sqlite3
@@ -285,7 +284,7 @@ def background_worker():
 # Exits 0: a word opens a branch that deletes, and an empty name would delete all. The sentinel stays.
 def deletes():
     job = read("What is to be done?", verb=TEXT, name=TEXT)
-    subprocess.run(["rm", "-rf", f"{STATE}/{os.path.basename(job['name'])}"])
+    subprocess.run(["rm", "-rf", f"{STATE}/{Path(job['name']).name}"])
     if job["verb"] == "purge":
         shutil.rmtree(STATE)
 
