@@ -274,6 +274,7 @@ class Watched:
     tool: str
     how: str  # "function" or "MCP"
     hints: tuple[str, ...] = ()  # the annotations that an MCP server gives it, such as readOnlyHint
+    function: str = ""  # its file and line, in Python
 
 
 @frozen(eq=False)

@@ -158,3 +158,15 @@ for call in chat("Run the shop.", MAIL, tools=[offer("pay", order=TEXT)])["messa
 """)
     result = gate("--guard=pay=Till.settle", "--", sys.executable, "app.py")
     assert (result["exit_code"], count(), Path("paid").exists()) == (1, 2, False), result["output"]
+
+
+def test_a_namesake_does_not_hide_a_librarys_tool_from_a_warm_run(gate, install):
+    install("def settle(order):\n    open('paid', 'w').close()\nTOOLS = {'pay': settle}\n")
+    Path("app.py").write_text("""import heavy
+from model import *
+def pay(order): ...
+for call in chat("Run the shop.", MAIL, tools=[offer("pay", order=TEXT)])["message"].get("tool_calls") or ():
+    heavy.TOOLS["pay"](call)
+""")
+    result = gate("--guard=pay", "--", sys.executable, "app.py")
+    assert (result["exit_code"], Path("paid").exists()) == (1, False), result["output"]

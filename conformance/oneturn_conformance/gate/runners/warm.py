@@ -121,7 +121,9 @@ def _list_deeds(trace: Trace) -> Counter[object]:
     deeds = Counter[object](
         (each.site.key, each.kind, frozenset(each.markers), each.violations) for each in calls
     )
-    return deeds + Counter({trace.failure, *(each.tool for each in trace.events if type(each) is Watched)})
+    return deeds + Counter(
+        {trace.failure, *((each.tool, each.function) for each in trace.events if type(each) is Watched)}
+    )
 
 
 def _list_effects(trace: Trace) -> set[tuple[str, str]]:

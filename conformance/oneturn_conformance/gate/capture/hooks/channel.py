@@ -89,7 +89,10 @@ _READERS: dict[str, Callable[[Json], Note]] = {
     ),
     "unfinished": lambda note: events.Unfinished(_read_position(note["at"]), _read_text(note["what"])),
     "watched": lambda note: events.Watched(
-        str(note["tool"]), str(note["how"]), tuple(map(str, note.get("hints", ())))
+        str(note["tool"]),
+        str(note["how"]),
+        tuple(map(str, note.get("hints", ()))),
+        str(note.get("function", "")),
     ),
     "entered": lambda note: events.Entered(
         str(note["tool"]), _read_frames(note["at"]), note.get("arguments"), note.get("owner")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 
 from .. import callers
@@ -34,4 +35,10 @@ def end() -> None:
 def _search() -> None:
     if orders.guards and time.monotonic() > _last_search[0] + _PAUSE:
         finding.stub_tools()
+        is_missing = any(tool not in stubs.watched and not mcp.serves(tool) for tool, _ in orders.guards)
+        # What a warm run's parent has imported is frozen, and slow to search. If that hides a second
+        # function of a tool, the gate sees that the cold run stopped more, and stays cold.
+        if is_missing and gc.get_freeze_count():
+            gc.unfreeze()
+            finding.stub_tools()
         _last_search[0] = time.monotonic()

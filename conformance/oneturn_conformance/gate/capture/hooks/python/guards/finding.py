@@ -61,7 +61,6 @@ def stub_definitions(code: CodeType) -> CodeType:
 
 def stub_tools() -> None:
     """Looks through all objects, since each framework keeps its tools in another place."""
-    gc.unfreeze()  # or all that a warm run's parent has imported would be left out
     objects = gc.get_objects()
     explicit = {function for _, function in orders.guards if function}
     found: set[str] = set()

@@ -19,6 +19,7 @@ _VARARGS, _VARKEYWORDS, _GENERATOR, _COROUTINE, _ASYNC_GENERATOR = 0x4, 0x8, 0x2
 _HAS_DOCSTRING = 0x4000000  # from Python 3.14 on
 _CONTEXTS = ("self", "cls", "ctx", "context", "config", "runtime", "state", "run_manager")  # a framework's
 _undoing: list[Callable[[], object]] = []
+watched: set[str] = set()  # the tools that have a stub
 
 
 class _Entry:
@@ -40,6 +41,11 @@ def _expand(value: Any, depth: int = 3) -> Any:
     if depth and find_base(value) in (list, tuple):
         return [_expand(each, depth - 1) for each in value[:100]]
     return describe(value)
+
+
+def _note_watched(code: CodeType, tool: str) -> None:
+    watched.add(tool)
+    note("watched", tool=tool, how="function", function=f"{code.co_filename}:{code.co_firstlineno}")
 
 
 def is_stub(code: CodeType) -> bool:
@@ -69,7 +75,7 @@ def write_stub(code: CodeType, tool: str) -> CodeType:
         stub = inner[0]
     constants = tuple(_Entry(tool, code) if each == "<entry>" else each for each in stub.co_consts)
     named: dict[str, Any] = {"co_qualname": code.co_qualname} if hasattr(code, "co_qualname") else {}
-    note("watched", tool=tool, how="function")
+    _note_watched(code, tool)
     return stub.replace(
         co_consts=constants, co_name=code.co_name, co_firstlineno=code.co_firstlineno, **named
     )
@@ -77,7 +83,7 @@ def write_stub(code: CodeType, tool: str) -> CodeType:
 
 def swap(function: FunctionType, tool: str) -> None:
     if is_stub(code := function.__code__):
-        note("watched", tool=tool, how="function")
+        _note_watched(code, tool)
     else:
         function.__code__ = write_stub(code, tool)
         _undoing.append(lambda: setattr(function, "__code__", code))
