@@ -121,6 +121,7 @@ RETRIES = {
     "timer.mjs": 'import { ask } from "./model.mjs";\nfor (let n = 0; n < 3; n++) {\n'
     "try { await ask('Sum up.'); break; } catch { await new Promise((done) => setTimeout(done, 600000)); } }",
 }
+RETRIES["subclass.py"] = RETRIES["sleep.py"].replace("600", "type('Pause', (float,), {})(600)")
 
 
 @pytest.mark.parametrize("name", RETRIES)

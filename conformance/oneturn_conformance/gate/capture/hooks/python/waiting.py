@@ -44,9 +44,8 @@ def _look() -> tuple[object, int]:
 
 def _is_back_off(seconds: Any) -> bool:
     """Not if the program's own code sleeps and has started other work since, for which it may be waiting."""
-    if not (
-        _askers and _left[0] and orders.watches_effects and type(seconds) in (int, float) and seconds > 0.01
-    ):
+    is_long = isinstance(seconds, (int, float)) and seconds > 0.01  # tenacity gives a subclass of float
+    if not (_askers and _left[0] and orders.watches_effects and is_long):
         return False
     asker, workers = _look()
     then = _askers.pop(asker, None)
