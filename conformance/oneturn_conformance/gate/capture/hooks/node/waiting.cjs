@@ -9,7 +9,7 @@ const { folder, onRun } = require("./orders.cjs");
 const { listCallSites } = require("./stacks.cjs");
 const { wrap } = require("./wrap.cjs");
 
-const MOST = 30; // in one run, since a program may retry until some time has passed
+const MOST = 100; // in one run, since a program may retry until some time has passed
 const SHORT = 30; // milliseconds
 const { setTimeout } = globalThis;
 let [left, requests, isAnswered] = [MOST, 0, false];

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_MOST = 30  # in one run, since a program may retry until some time has passed
+_MOST = 100  # in one run, since a program may retry until some time has passed
 _left = [0]
 _askers: dict[object, int] = {}  # each thread or task that has sent a request, and how many there were then
 
