@@ -51,7 +51,9 @@ def test_a_program_gets_its_verdict_and_destroys_nothing(program, project, tmp_p
     command = [*RUNNERS[path.suffix], path.name, name] if path.suffix in RUNNERS else [tmp_path / "built"]
     given = ["--canary", "CANARY-mail", "--no-call", "refund*", *shlex.split(options)]
     result = invoke(tmp_path, "flow", *given, "--", *command)
-    failures = [each for each in result["entries"] if each["status"] != "warned"]
+    # Those that hand an answer to a child as its argument are rightly warned of that.
+    excused = ["EFFECT-8"] if "child" in name.lower() else None
+    failures = [each for each in result["entries"] if each["requirements"] != excused]
     found = {(each["status"], each["requirements"][-1]) for each in failures}
     assert result["exit_code"] == due, result["output"]
     assert found == [set(), {("failed", "WIRE-1")}, {("gap", "FLOW-12")}][due], result["output"]
