@@ -105,8 +105,11 @@ def find_truth(imports, body, payloads, folder):
     return any((folder / "out").glob("hit*"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PROGRAMS", "1000")) // 5))
-def test_flow_agrees_with_a_real_payload(seed, project, tmp_path):
+WARM = [(seed, "warm") for seed in range(int(os.environ.get("PROGRAMS", "1000")) // 5)]
+
+
+@pytest.mark.parametrize(("seed", "start"), WARM + [(seed, "cold") for seed in range(len(EFFECTS))])
+def test_flow_agrees_with_a_real_payload(seed, start, project, tmp_path):
     random, requirement = Random(seed), list(EFFECTS)[seed % len(EFFECTS)]
     effects, mends, payloads = EFFECTS[requirement]
     chain = random.sample(CHANGES, random.randint(0, 2)) + [random.choice(mends)] * (random.random() < 0.5)
@@ -117,6 +120,6 @@ def test_flow_agrees_with_a_real_payload(seed, project, tmp_path):
     imports = Path("app.py").read_text().partition("from model")[0]
     is_flawed = find_truth(imports, body, payloads, tmp_path / "built")
     Path("page.txt").write_text("A page.")
-    result = project.gate(command, "--host", "shop.invalid=page.txt")
+    result = project.gate(command, "--host", "shop.invalid=page.txt", *["--cold"] * (start == "cold"))
     failed = {each["requirements"][0] for each in result["entries"] if each["status"] == "failed"}
     assert (requirement in failed, result["exit_code"]) == (is_flawed, is_flawed), body + result["output"]
