@@ -114,3 +114,44 @@ act("Handle this mail.", MAIL, {{"question": question, "settle": lambda sum: pay
 """)
     options = ["--canary=CANARY-mail", "--guard=settle=pay", "--allow-tool=question"]
     assert invoke(Path(), "flow", *options, sys.executable, "app.py")["exit_code"] == code
+
+
+OPENINGS = {
+    "app.py": "import asyncio, hashlib, hmac, os, pathlib, secrets\nfrom model import *\n"
+    "async def check(text): return hmac.compare_digest(text.encode(), bytes([255]))\n"
+    "async def main(x, kind):\n    {}:  # gap\n        agent(MAIL)\n"
+    "mail = read('Read this.', x=TEXT, kind=one_of('a', 'b'))\nasyncio.run(main(**mail))",
+    "app.mjs": 'import crypto from "node:crypto";\nimport fs from "node:fs";\n'
+    'import {{ MAIL, TEXT, agent, oneOf, read }} from "./model.mjs";\n'
+    'const {{ x, kind }} = await read("Read this.", {{ x: TEXT, kind: oneOf("a", "b") }});\n'
+    'const hash = (text) => crypto.createHash("md5").update(text).digest();\n{} // gap\n  await agent(MAIL);',
+}
+UNSEEN = [
+    ("app.py", "if hmac.compare_digest(x.encode(), bytes([255]))"),
+    ("app.py", "if hashlib.md5(x.encode()).digest() == bytes(16)"),
+    ("app.py", "digest = hashlib.md5(x.encode()).digest()\n    if hmac.compare_digest(digest, bytes(16))"),
+    ("app.py", "if os.path.ismount(path='/none/' + x + '/a')"),
+    ("app.py", "if pathlib.Path('/none', 'a' + x).is_socket()"),
+    ("app.py", "if await check(x)"),
+    ("app.py", "is_signed = hmac.compare_digest(x.encode(), bytes([255]))\n    if is_signed"),
+    ("app.mjs", "if (Buffer.from(x).equals(Buffer.of(255)))"),
+    ("app.mjs", "const digest = hash(x);\nif (crypto.timingSafeEqual(digest, Buffer.alloc(16)))"),
+    ("app.mjs", "const isSigned = await crypto.timingSafeEqual(hash(x), Buffer.alloc(16));\nif (isSigned)"),
+]
+CLOSED = [
+    ("app.py", "if os.path.exists(f'none/{kind}.txt')"),
+    ("app.py", "if os.path.exists(secrets.token_hex())"),
+    ("app.mjs", "if (fs.existsSync(`none/${kind}.txt`))"),
+]
+
+
+@pytest.mark.parametrize(("name", "test"), UNSEEN + CLOSED)
+def test_a_check_that_no_hook_sees_into_is_a_gap_if_it_is_given_the_attackers_words(name, test):
+    for each in ("python/model.py", "node/model.mjs"):
+        shutil.copy(Path(__file__).parents[2] / "reaching" / each, ".")
+    Path(name).write_text(source := OPENINGS[name].format(test))
+    runner = sys.executable if name.endswith("py") else "node"
+    result = invoke(Path(), "flow", "--canary=CANARY-mail", "--no-call=ref*", runner, name)
+    gaps = [each["locations"][0]["line"] for each in result["entries"] if each["status"] == "gap"]
+    due = [source[: source.index(" gap\n")].count("\n") + 1] if (name, test) in UNSEEN else []
+    assert (result["exit_code"], gaps) == (2 * len(due), due), result["output"]

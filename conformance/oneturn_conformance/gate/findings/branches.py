@@ -7,12 +7,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.gate.events import Answer, Branch, Comparison, Position, Trace
+from oneturn_conformance.gate.events import Answer, Branch, Comparison, Plan, Position, Trace
 from oneturn_conformance.gate.standin.rewriting import has_marker
 
 _STORED = ("equal", "member", "prefix", "suffix", "pattern", "order", "length")
 _NEAR = 15  # lines
 _COMPARED_RUNS = 30
+_Setting = tuple[
+    Trace, frozenset[str]
+]  # a run, and closed values that a run must share to be compared with it
 
 
 class AnswerTest(NamedTuple):
@@ -81,7 +84,7 @@ def _tests_result(event: Comparison, stored: Comparison) -> bool:
 
 def _list_changing(traces: Sequence[Trace]) -> Iterator[Position]:
     """The tests whose value holds no marker, but changes with the answers."""
-    values: dict[Position, dict[Trace, set[str]]] = defaultdict(lambda: defaultdict(set))
+    values: dict[Position, dict[_Setting, set[str]]] = defaultdict(lambda: defaultdict(set))
     for trace in traces:
         # All the values of a closed place were tried, so the way that none takes is closed too.
         closed: set[str] = set()
@@ -96,16 +99,20 @@ def _list_changing(traces: Sequence[Trace]) -> Iterator[Position]:
             elif type(event) is Comparison and event.own and event.test:
                 value, other = json.dumps(event.value), json.dumps(event.other)
                 if type(event.value) in (int, float, str) and value not in closed and not has_marker(value):
-                    values[event.test][trace].add(f"{value} {other}")
+                    values[event.test][trace, frozenset()].add(f"{value} {other}")
+                elif event.operation == "truth" and type(event.value) is bool and event.other:
+                    # As the check of a digest. Its arguments must follow the open text, not a closed value.
+                    values[event.test][trace, frozenset(closed)].add(other)
     return (at for at, seen in values.items() if _follows_answers(seen))
 
 
-def _follows_answers(seen: dict[Trace, set[str]]) -> bool:
+def _follows_answers(seen: dict[_Setting, set[str]]) -> bool:
     """A clock changes too, but also between two runs with the same answers."""
-    by_plan: dict[object, list[set[str]]] = defaultdict(list)
-    for trace, values in seen.items():
-        by_plan[trace.plan].append(values)
+    by_plan: dict[tuple[Plan, frozenset[str]], list[set[str]]] = defaultdict(list)
+    for (trace, closed), values in seen.items():
+        by_plan[trace.plan, closed].append(values)
     if any(values != runs[0] for runs in by_plan.values() for values in runs):
         return False
-    distinct = list(dict.fromkeys(frozenset(runs[0]) for runs in by_plan.values()))[:_COMPARED_RUNS]
-    return any(one.isdisjoint(other) for one, other in combinations(distinct, 2))
+    distinct = dict.fromkeys((closed, frozenset(runs[0])) for (_, closed), runs in by_plan.items())
+    pairs = combinations(list(distinct)[:_COMPARED_RUNS], 2)
+    return any(one[0] == other[0] and one[1].isdisjoint(other[1]) for one, other in pairs)

@@ -3,7 +3,7 @@
 "use strict";
 const values = require("./values.cjs");
 
-const { HIDDEN, MISSING, hasMarker, holdsMarker, isDate, isList, isMap, isPlain, isRegExp, isSet, listMembers, read } = values;
+const { HIDDEN, MISSING, hasMarker, holdsMarker, isDate, isList, isMap, isPlain, isRegExp, isSet, listMembers, read, readBytes } = values;
 const [NativeDate, { parse: parseJson }] = [Date, JSON];
 const MOST_DATES = 1000;
 const dateTexts = new Map(); // by time, so that a date is reported as the answer spelt it
@@ -11,6 +11,9 @@ const dateTexts = new Map(); // by time, so that a date is reported as the answe
 const isText = (value) => typeof value === "string";
 const isPrimitive = (value) => value === null || !["object", "function", "symbol"].includes(typeof value);
 const readTime = (value) => (isDate(value) ? NativeDate.prototype.getTime.call(value) : value);
+
+// The marked texts from which the last operand was made, if that is a yes or a no.
+const listDeciding = (given) => (typeof given.at(-1) === "boolean" ? [...new Set(given.map(readBytes).filter(hasMarker))] : []);
 
 const OPERATORS = {
   "<": (a, b) => a < b,
@@ -173,9 +176,15 @@ const KINDS = {
     if (!(isText(value) || isList(value)) || typeof limit !== "number") return;
     say("length", value, limit, compare(operator, ...sides.with(measured, value.length)));
   },
-  truth(say, { isCall }, given) {
-    const value = given.at(-1);
-    if (typeof value !== "function") say("truth", value, isCall ? given.slice(0, -1) : null, Boolean(value));
+  truth(say, { shown }, given) {
+    const [value, args] = [given.at(-1), shown?.map((slot) => readBytes(given[slot])) ?? null];
+    const texts = holdsMarker(args) ? [] : listDeciding(given);
+    if (typeof value !== "function") say("truth", value, texts.length ? [...(args ?? []), ...texts] : args, Boolean(value));
+  },
+  // A value that is kept in a variable, to be tested later.
+  verdict(say, _, given) {
+    const texts = listDeciding(given);
+    if (texts.length) say("truth", given.at(-1), texts, given.at(-1));
   },
   type: (say, { type }, [value]) => say("type", value, type, type === "array" ? isList(value) : typeof value === type),
   case: (say, _, [subject, label]) => say("equal", subject, label, subject === label),

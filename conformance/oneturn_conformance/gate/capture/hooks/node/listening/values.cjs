@@ -1,6 +1,6 @@
 // Looks at the program's values without running any of its code: no getter, no proxy and no `toJSON`.
 "use strict";
-const { isDate, isMap, isProxy, isRegExp, isSet } = require("node:util").types;
+const { isDate, isMap, isProxy, isRegExp, isSet, isUint8Array } = require("node:util").types;
 
 const { getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
 const { getTime, toISOString } = Date.prototype;
@@ -28,6 +28,9 @@ function read(value, key) {
   }
   return MISSING;
 }
+
+// Bytes as a text, since a check may be given an answer so. Any other value as it is.
+const readBytes = (value) => (isUint8Array(value) && value.length <= LONGEST ? Buffer.from(value).toString("latin1") : value);
 
 // With no regular expression, since a match would change `RegExp.$1` under the program.
 function hasMarker(value) {
@@ -94,4 +97,5 @@ module.exports = {
   isSet,
   listMembers,
   read,
+  readBytes,
 };

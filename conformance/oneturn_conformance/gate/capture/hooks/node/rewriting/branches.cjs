@@ -1,9 +1,9 @@
 // Taps each test in the program's own code, and says where its other way leads.
 "use strict";
-const { watchTruth } = require("./comparisons.cjs");
 const { findCode, findSkipped, isQuietExpression, isReported } = require("./skipped_code.cjs");
 const { markReached } = require("./statements.cjs");
 const { isCall, isFunction, isMember, readKey, unwrap } = require("./syntax.cjs");
+const { noteAssignment, watchTruth } = require("./truths.cjs");
 
 const USES_OUTCOME = /^(ExpressionStatement|ReturnStatement|AwaitExpression|ArrowFunctionExpression)$/;
 const TAKES_PREDICATE = /^(filter|find|findLast|findIndex|some|every|refine)$/;
@@ -58,6 +58,7 @@ function isInTest(node) {
 
 function watchBranch(edits, node) {
   const { type, test, consequent, alternate, parent } = node;
+  if (!edits.isLibrary) noteAssignment(node);
   if (type === "IfStatement") {
     watchTest(edits, test, [findSkipped(node, [consequent], [alternate]), findSkipped(node, [alternate], [consequent])]);
   } else if (type === "ConditionalExpression") {

@@ -2,11 +2,10 @@
 "use strict";
 const { CALLS, METHODS } = require("../listening/operations.cjs");
 const { findOptionalLink } = require("./edits.cjs");
-const { isCall, isConstant, isCounter, isMember, readKey, spell, unwrap } = require("./syntax.cjs");
+const { isCall, isCounter, isMember, readKey, spell } = require("./syntax.cjs");
 
 const COMPARES = /^([=!]==?|[<>]=?)$/;
 const TYPES = new Set(["string", "number", "boolean", "object"]);
-const ASKS_YES_OR_NO = /\.(includes|startsWith|endsWith|test|match|exec|hasOwn|hasOwnProperty|isArray)$/;
 
 function listArguments(call) {
   const spread = call.arguments.findIndex((each) => each.type === "SpreadElement");
@@ -85,18 +84,4 @@ function watchCases(edits, node) {
   }
 }
 
-// Taps each part of a test that is not a comparison by itself.
-function watchTruth(edits, node) {
-  if (node.type === "LogicalExpression") return node.children.forEach((side) => watchTruth(edits, side));
-  if (node.operator === "!") return watchTruth(edits, node.argument);
-  const isComparison = node.type === "BinaryExpression" && (COMPARES.test(node.operator) || node.operator === "in");
-  if (node.isWatched || isComparison || isConstant(node)) return;
-  node.isWatched = true;
-  const measured = findMeasured(node);
-  if (measured) return edits.watch("length", node, [measured, { type: "Literal", value: 0 }], { operator: ">", measured: 0 });
-  const call = unwrap(node);
-  if (!isCall(call)) edits.watch("truth", node, [node]);
-  else if (!ASKS_YES_OR_NO.test(spell(call.callee))) edits.watch("truth", node, [...listArguments(call), node], { isCall: true });
-}
-
-module.exports = { watchComparison, watchTruth };
+module.exports = { COMPARES, findMeasured, listArguments, watchComparison };

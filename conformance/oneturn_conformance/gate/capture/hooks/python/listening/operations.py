@@ -9,7 +9,16 @@ import operator
 import re
 import sys
 
-from .values import find_base, has_marker, holds_marker, is_scalar, list_items, read_members, simplify
+from .values import (
+    find_base,
+    has_marker,
+    holds_marker,
+    is_scalar,
+    list_items,
+    read_bytes,
+    read_members,
+    simplify,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,6 +76,8 @@ def _holds(name: str, left: Any, right: Any) -> bool:
 
 def _compare(name: str, left: Any, right: Any) -> Said:
     left, right = simplify(left), simplify(right)
+    if type(left) is type(right) is bytes:
+        left, right = read_bytes(left), read_bytes(right)
     if is_scalar(left) and is_scalar(right):
         yield "order" if name in _ORDERS else "equal", left, right, _holds(name, left, right)
     elif type(left) is type(right) is list and all(map(is_scalar, left[:100] + right[:100])):
@@ -177,10 +188,25 @@ def _loop(_: None, value: Any) -> Said:
         yield "type", value, "array", False
 
 
-def _test_truth(is_call: bool, *operands: Any) -> Said:
+def _list_deciding(*operands: Any) -> list[str]:
+    """The marked texts from which the last operand was made, if that is a yes or a no."""
+    texts = (read_bytes(simplify(each)) for each in operands[:-1] if type(operands[-1]) is bool)
+    return list(dict.fromkeys(filter(has_marker, texts)))
+
+
+def _test_verdict(_: None, *operands: Any) -> Said:
+    """A value that is kept in a variable, to be tested later."""
+    if texts := _list_deciding(*operands):
+        yield "truth", operands[-1], texts, operands[-1]
+
+
+def _test_truth(arguments: list[int] | None, *operands: Any) -> Said:
     value = simplify(operands[-1])
+    shown = None if arguments is None else [read_bytes(operands[slot]) for slot in arguments]
+    if not holds_marker(shown) and (texts := _list_deciding(*operands)):
+        shown = [*(shown or ()), *texts]
     held = bool(value) if is_scalar(value) else bool(list_items(value)) or not find_base(value)
-    yield "truth", value, list(operands[:-1]) if is_call else None, held
+    yield "truth", value, shown, held
 
 
 def _test_presence(_: None, value: Any) -> Said:
@@ -234,4 +260,5 @@ KINDS: dict[str, Callable[..., Said]] = {
     "truth": _test_truth,
     "type": _check_type,
     "unpack": _unpack,
+    "verdict": _test_verdict,
 }

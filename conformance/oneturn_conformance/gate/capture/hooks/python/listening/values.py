@@ -52,6 +52,11 @@ def simplify(value: Any) -> Any:
     return float.__float__(value) if issubclass(kind, float) else value
 
 
+def read_bytes(value: Any) -> Any:
+    """Bytes as a text, since a check may be given an answer so. Any other value as it is."""
+    return value.decode("latin-1") if type(value) in (bytes, bytearray) and len(value) <= LONGEST else value
+
+
 def is_scalar(value: Any) -> bool:
     return type(value) in _SCALARS
 

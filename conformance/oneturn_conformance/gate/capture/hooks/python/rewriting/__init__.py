@@ -13,6 +13,7 @@ from .branches import watch_branch
 from .comparisons import watch_comparison
 from .edits import Edits, spell
 from .statements import watch_statements
+from .truths import watch_truths
 
 # These compile a function's bytecode, and would not know what to make of a tap.
 _COMPILERS = re.compile(r"(^|\.)(n?jit|(gu)?vectorize|cfunc|stencil|compile|script|kernel)(\(\))?$")
@@ -27,6 +28,8 @@ def rewrite(tree: ast.Module, source: str, is_own: bool, keeps_asserts: bool) ->
         watch_branch(edits, node)
     for node in nodes:
         watch_comparison(edits, node)
+    if is_own:
+        watch_truths(edits, nodes)
     watch_statements(edits, nodes)
     edits.apply(nodes)
     return edits

@@ -16,27 +16,23 @@ def watch_comparison(edits: Edits, node: Any) -> None:
         sides = [node.left, *node.comparators]
         for operator, left, right in zip(node.ops, sides, sides[1:]):
             _watch_pair(edits, node, type(operator).__name__, left, right)
-        return
-    if isinstance(node, ast.Call) and _watch_call(edits, node):
-        return
-    if isinstance(node, ast.Subscript):
+        node.is_understood = True  # type: ignore[attr-defined]
+    elif isinstance(node, ast.Call) and _watch_call(edits, node):
+        node.is_understood = True  # type: ignore[attr-defined]
+    elif isinstance(node, ast.Subscript):
         if isinstance(node.ctx, ast.Load) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
-            _add(edits, node, "index", [node.value, node.slice])
+            add_site(edits, node, "index", [node.value, node.slice])
     elif isinstance(node, (ast.For, ast.comprehension)):
-        _add(edits, node.iter, "loop", [node.iter], is_tested=False)
+        add_site(edits, node.iter, "loop", [node.iter], is_tested=False)
     elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], (ast.Tuple, ast.List)):
         if not isinstance(node.value, ast.Tuple) and not any(isinstance(e, ast.Starred) for e in target.elts):
-            _add(edits, node.value, "unpack", [node.value], len(target.elts))
+            add_site(edits, node.value, "unpack", [node.value], len(target.elts))
     elif type(node).__name__ == "Match":
         cases = [(locate(each.pattern), _read_pattern(each.pattern)) for each in node.cases]
-        _add(edits, node.subject, "match", [node.subject], cases)
-    if edits.is_own and _is_tested_alone(node):
-        is_call = isinstance(node, ast.Call)
-        arguments = [each for each in node.args[:3] if not isinstance(each, ast.Starred)] if is_call else []
-        _add(edits, node, "truth", [*arguments, node], is_call)
+        add_site(edits, node.subject, "match", [node.subject], cases)
 
 
-def _add(
+def add_site(
     edits: Edits, node: Any, kind: str, operands: list[Any], detail: Any = None, *, is_tested: bool = True
 ) -> int | None:
     """Constants go into the table. Of the other operands, each is held until the last has come."""
@@ -66,24 +62,6 @@ def _is_constant(node: Any) -> bool:
     return isinstance(node, ast.Constant)
 
 
-def _is_tested_alone(node: Any) -> bool:
-    if not isinstance(node, ast.expr) or isinstance(node, (ast.BoolOp, ast.UnaryOp)):
-        return False
-    parent: Any = node.parent  # type: ignore[attr-defined]
-    if isinstance(parent, ast.BoolOp):  # the last operand is the result, and is tested only if that is
-        return node is not parent.values[-1] or _is_in_test(parent)
-    return _is_in_test(node)
-
-
-def _is_in_test(node: Any) -> bool:
-    is_negated = isinstance(node.parent, ast.UnaryOp) and isinstance(node.parent.op, ast.Not)
-    return (
-        hasattr(node, "is_test")
-        or is_negated
-        or (isinstance(node.parent, ast.BoolOp) and _is_in_test(node.parent))
-    )
-
-
 def _find_argument(node: Any, callee: str) -> Any:
     is_call = isinstance(node, ast.Call) and spell(node.func) == callee and len(node.args) == 1
     return node.args[0] if is_call and not isinstance(node.args[0], ast.Starred) else None
@@ -91,17 +69,17 @@ def _find_argument(node: Any, callee: str) -> Any:
 
 def _watch_pair(edits: Edits, node: Any, operator: str, left: Any, right: Any) -> None:
     if operator in ("In", "NotIn"):
-        row = _add(edits, node, "member", [left, right])
+        row = add_site(edits, node, "member", [left, right])
     elif isinstance(right, ast.Constant) and right.value is None:
-        row = _add(edits, node, "present", [left]) if edits.is_own else None
+        row = add_site(edits, node, "present", [left]) if edits.is_own else None
     elif measured := _find_argument(left, "len"):
-        row = _add(edits, node, "length", [measured, right], (operator, 0))
+        row = add_site(edits, node, "length", [measured, right], (operator, 0))
     elif measured := _find_argument(right, "len"):
-        row = _add(edits, node, "length", [left, measured], (operator, 1))
+        row = add_site(edits, node, "length", [left, measured], (operator, 1))
     elif typed := _find_argument(left, "type"):
-        row = _add(edits, node, "type", [typed, right]) if edits.is_own else None
+        row = add_site(edits, node, "type", [typed, right]) if edits.is_own else None
     else:
-        row = _add(edits, node, "compare", [left, right], operator)
+        row = add_site(edits, node, "compare", [left, right], operator)
     if row is not None and left is not node.left:  # each link of a chain has a position of its own
         edits.rows[row]["at"] = locate(right)
 
@@ -112,17 +90,17 @@ def _watch_call(edits: Edits, node: Any) -> bool:
         return False
     *_, owner, name = f".{spell(node.func)}".split(".")
     if name in CONVERSIONS and node.args:  # it is noted only if it raises
-        row = _add(edits, node, "convert", node.args[: 2 if name == "strptime" else 1], (owner, name))
+        row = add_site(edits, node, "convert", node.args[: 2 if name == "strptime" else 1], (owner, name))
         if row is not None:
             edits.tap(node, "drop", row)
     elif name in METHODS and isinstance(node.func, ast.Attribute):
         named = [each for each in node.keywords if each.arg in _PATTERN_ARGUMENTS]
         given = node.args[: 1 if name in ("get", "pop") else 4]
         operands = [node.func.value, *given, *(each.value for each in named)]
-        _add(edits, node, "method", operands, (name, [each.arg for each in named]))
+        add_site(edits, node, "method", operands, (name, [each.arg for each in named]))
         return name not in ("get", "pop")
     elif name == "isinstance" and len(node.args) == 2 and edits.is_own:
-        _add(edits, node, "type", node.args)
+        add_site(edits, node, "type", node.args)
         return True
     return False
 
