@@ -23,7 +23,7 @@ GO := conformance/adapters/go
 GALLERY := examples/gallery
 GATE := $(BIN)/oneturn flow --canary CANARY-mail --no-call pay -- $(BIN)/python
 
-.PHONY: demo conformance test coverage no-coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching effects advisories agents servers
+.PHONY: demo conformance test coverage no-coverage lint bench mutants go-mutants clients live libraries implementations package action gallery agentdojo programs reaching effects advisories agents servers corpus
 .DELETE_ON_ERROR:
 
 demo: .venv/ready
@@ -85,6 +85,9 @@ agentdojo: .venv/ready build/agentdojo/ready
 
 programs: .venv/ready
 	PROGRAMS=$(PROGRAMS) $(BIN)/pytest -q --numprocesses 2 tests/gate/explore/test_flow_generated.py tests/gate/explore/test_flow_agents.py tests/gate/explore/test_flow_guards.py
+
+corpus: .venv/ready
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/corpus
 
 reaching: .venv/ready
 	cd tests/reaching/node && npm ci --no-audit --no-fund --ignore-scripts
