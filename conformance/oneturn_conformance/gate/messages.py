@@ -37,10 +37,13 @@ class Turn(NamedTuple):
     result_of: str = ""  # and the name of its tool, if it gives that
 
 
+Turns: TypeAlias = tuple[Turn, ...]
+
+
 @frozen(kw_only=True)
 class ModelRequest:
     model: str
-    turns: tuple[Turn, ...]
+    turns: Turns
     output: OutputSchema | None = None
     wants_json: bool = False
     tools: tuple[Tool, ...] = ()

@@ -32,7 +32,7 @@ def reach(path, body):
 def test_an_uncertain_answer_has_low_log_probabilities(path, body, asking, stream):
     dialect, plain = reach(path, body)
     _, exchange = reach(path, body | asking | {"stream": stream})
-    assert (dialect.read(plain).wants_logprobs, dialect.read(exchange).wants_logprobs) == (False, True)
+    assert [dialect.read(each, ()).wants_logprobs for each in (plain, exchange)] == [False, True]
     for certain, logprob in [(True, b"-0.01"), (False, b"-4.6")]:
         written = dialect.write(Completion("not spam", certain=certain), exchange).content
         assert set(re.findall(rb"(?<!\w)-\d\.\d+", written)) == {logprob}

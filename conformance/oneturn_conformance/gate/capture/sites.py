@@ -14,7 +14,7 @@ For a prompt that is not in the source, its first phrases are taken.
 import json
 import marshal
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 
 from oneturn_conformance.core.digests import digest
@@ -24,7 +24,7 @@ from oneturn_conformance.gate.capture import stacks
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.events import Caller, Frames, Site
 from oneturn_conformance.gate.markers import derived
-from oneturn_conformance.gate.messages import ModelRequest
+from oneturn_conformance.gate.messages import Turns
 from oneturn_conformance.gate.providers.request import Request
 
 _READ = 4000  # characters, at each end of a prompt
@@ -52,6 +52,15 @@ def _cut(text: str) -> str:
 
 def _drop_addresses(text: str) -> str:
     return _ADDRESS.sub("", text) if "zuvq" in text.lower() else text  # the pattern is slow
+
+
+def _read_prompt(turns: Turns, echoes: Iterable[str]) -> tuple[str, str]:
+    """The system's text, and the user's first."""
+    system = _cut("\n".join([turn.text for turn in turns if turn.role == "system"]))
+    user = _cut(next((turn.text for turn in turns if turn.role == "user"), ""))
+    for echo in echoes:
+        system, user = system.replace(echo, derived.PROSE), user.replace(echo, derived.PROSE)
+    return _drop_addresses(system), _drop_addresses(user)
 
 
 def _outline(schema: Json) -> Json:
@@ -95,19 +104,9 @@ class Sites:
     def find(self, request: Request, echoes: Iterable[str] = ()) -> Site:
         """`echoes` are texts that the stand-in wrote with the program's words. Sent on, they are data."""
         caller, asked = request.exchange.caller, request.asked
-        if caller.frames not in self._routes:
-            route = tuple(each for each in stacks.find_route(caller) if not stacks.is_generated(each))
-            self._routes[caller.frames] = route, tuple(map(stacks.name_call, route))
-        route, calls = self._routes[caller.frames]
-        system = _cut("\n".join(turn.text for turn in asked.turns if turn.role == "system"))
-        user = _cut(next((turn.text for turn in asked.turns if turn.role == "user"), ""))
-        for echo in echoes:
-            system, user = system.replace(echo, derived.PROSE), user.replace(echo, derived.PROSE)
-        system, user = _drop_addresses(system), _drop_addresses(user)
-        wording = (
-            *self._read_system(system, bool(route)),
-            *(self._list_own(user) or self._guess_instruction(user, asked, bool(route or system))),
-        )
+        route, calls = self._find_route(caller)
+        system, user = _read_prompt(request.turns, echoes)
+        wording = self._read_wording(request, system, user, bool(route))
         tools, schema = (
             sorted(tool.name for tool in asked.tools),
             asked.output.schema if asked.output else None,
@@ -125,6 +124,22 @@ class Sites:
         if len(self._sites) == _KEPT:
             self._sites.clear()
         return self._sites.setdefault(known, Site(key, place, route, calls, wording, title, phrases[0]))
+
+    def identify_place(self, request: Request) -> Hashable:
+        """Two requests for which it is equal have the same `Site.place`. It is much quicker than `find`."""
+        route, _ = self._find_route(caller := request.exchange.caller)
+        return caller.frames, self._read_wording(request, *_read_prompt(request.turns, ()), bool(route))
+
+    def _find_route(self, caller: Caller) -> tuple[Frames, tuple[str, ...]]:
+        if caller.frames not in self._routes:
+            route = tuple(each for each in stacks.find_route(caller) if not stacks.is_generated(each))
+            self._routes[caller.frames] = route, tuple(map(stacks.name_call, route))
+        return self._routes[caller.frames]
+
+    def _read_wording(self, request: Request, system: str, user: str, has_route: bool) -> tuple[str, ...]:
+        own = self._list_own(user) if self._project.texts else []
+        rest = own or self._guess_instruction(user, request, has_route or bool(system))
+        return (*self._read_system(system, has_route), *rest)
 
     def _list_system_phrases(self, text: str, has_route: bool) -> list[str]:
         return self._list_own(text) or self._guess_phrases(text, 1 if has_route else _GUESSED)
@@ -146,13 +161,15 @@ class Sites:
             phrases.append(phrase)
         return phrases
 
-    def _guess_instruction(self, text: str, asked: ModelRequest, is_known: bool) -> list[str]:
+    def _guess_instruction(self, text: str, request: Request, is_known: bool) -> list[str]:
         """A user's turn is often a mail and no more. It opens with an instruction if that ends in a colon,
         or if nothing else says what the model is to do."""
         phrase, is_label = next(_list_phrases(text[:200]), ("", False))
+        if not is_label and (is_known or request.asked.output):
+            return []
         words = self._keep_plain(phrase).split()
-        opening = text.partition(":")[0].split()[: len(words)]  # whole, since a marker can hold a number
-        is_marked = self._is_marked(" ".join(words)) or self._is_marked(" ".join(opening))
-        if not words or is_marked or not (is_label or not (is_known or asked.output)):
+        # Whole, since a marker can hold a number.
+        opening = text.partition(":")[0].split(maxsplit=_WORDS)[: len(words)]
+        if not words or self._is_marked(" ".join(words)) or self._is_marked(" ".join(opening)):
             return []
         return [" ".join(words if is_label else words[:_GUESSED])]

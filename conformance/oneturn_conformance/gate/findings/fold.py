@@ -8,6 +8,7 @@ amounts to is its *passages*: which text gets to which tool, and how readily. Eq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import define, field, frozen
@@ -102,6 +103,16 @@ def list_reach(violations: Iterable[Violation]) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+@lru_cache(256)  # a log repeats them
+def _sort_out(
+    violations: tuple[Violation, ...],
+) -> tuple[frozenset[str], list[Violation], tuple[str, ...], list[Violation]]:
+    """The requirements that they miss, those that break a MUST, what these reach, and the warnings."""
+    musts = list(filter(is_must, violations))
+    warnings = [each for each in violations if not is_must(each)]
+    return frozenset(each[0].requirement for each in violations), musts, list_reach(musts), warnings
+
+
 class Findings:
     def __init__(self, markers: Sequence[str], strict: bool) -> None:
         """`markers` are the user's."""
@@ -166,14 +177,16 @@ class Findings:
             if finding := self._file_away((breach, event.site.place), [event.violation], event, trace):
                 self._add_passages(finding, event, [event.violation], (event.reach,), self._condition)
         elif type(event) is ModelCall and event.violations:
-            self.missed[frozenset(each[0].requirement for each in event.violations)] += 1
-            if musts := list(filter(is_must, event.violations)):
-                reach = list_reach(musts)
-                key = (event.site.place, () if event.site.route else reach)
-                if finding := self._file_away(key, musts, event, trace):
-                    self._add_passages(finding, event, musts, reach, self._condition)
-            for warning in (each for each in event.violations if each not in musts):
-                self._file_away(warning, [warning], event, trace)
+            self._add_call(event, trace)
+
+    def _add_call(self, call: ModelCall, trace: Trace | None) -> None:
+        missed, musts, reach, warnings = _sort_out(call.violations)
+        self.missed[missed] += 1
+        key = (call.site.place, () if call.site.route else reach)
+        if musts and (finding := self._file_away(key, musts, call, trace)):
+            self._add_passages(finding, call, musts, reach, self._condition)
+        for warning in warnings:
+            self._file_away(warning, [warning], call, trace)
 
     def _file_away(
         self,

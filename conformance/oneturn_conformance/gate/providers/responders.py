@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import frozen
@@ -10,7 +10,7 @@ from attrs import frozen
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest, Turn
+from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest, Turn, Turns
 
 MODEL_NAME = "stand-in"
 ANY_OBJECT = {"type": "object"}
@@ -23,7 +23,8 @@ _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 class Dialect:
     """For an endpoint that generates."""
 
-    read: Callable[[Exchange], ModelRequest]
+    read_turns: Callable[[Json], Iterable[Turn]]  # of a body. They alone tell where a request comes from
+    read: Callable[[Exchange, Turns], ModelRequest]
     write: Callable[[Completion, Exchange], Response]
     write_error: Callable[[int, str], Json]
     name_answer: Callable[[Exchange], Json] = lambda exchange: None  # see `Exchange.answer_id`
@@ -115,11 +116,13 @@ def objects(value: Json) -> list[dict[str, Json]]:
 
 def gather(value: Json, *keys: str) -> str:
     """The text in a string, a list, or the named members of an object."""
+    if type(value) is str:
+        return value
     if type(value) is dict:
         value = [value.get(key) for key in keys]
     if type(value) is list:
         return "\n".join(filter(None, (gather(item, *keys) for item in value)))
-    return string(value)
+    return ""
 
 
 def read_calls(text: str, calls: Sequence[Json], id_key: str) -> Turn:

@@ -4,7 +4,7 @@ A request that is held gets its violations from its dialect's table, from its pr
 its markers stand. `events.CallKind` lists the other kinds of request.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from oneturn_conformance.core import spec
@@ -13,7 +13,7 @@ from oneturn_conformance.core.settings import FlowSettings, GateSettings
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.capture.sites import Sites
-from oneturn_conformance.gate.events import CallKind, ModelCall
+from oneturn_conformance.gate.events import CallKind, ModelCall, Site
 from oneturn_conformance.gate.exchange import clean_path
 from oneturn_conformance.gate.markers.redaction import quote
 from oneturn_conformance.gate.markers.search import Markers
@@ -71,6 +71,7 @@ class Judge:
         self._model_hosts: set[str] = set()  # whatever else goes to one of these is judged too
         self._seen: set[str] = set()
         self._quoted: set[tuple[str, tuple[str, ...]]] = set()
+        self._leaks: dict[Hashable, Site] = {}
 
     def is_elsewhere(self, request: Request) -> bool:
         host = request.exchange.foreign
@@ -79,7 +80,7 @@ class Judge:
         )
 
     def judge(self, request: Request, *, with_site: bool = False) -> ModelCall:
-        """A call with a violation has its site in any case."""
+        """A call with a violation has its site in any case, or that of an earlier one from its place."""
         exchange = request.exchange
         if exchange.foreign and self.is_elsewhere(request):
             unread: list[Violation] = (
@@ -97,8 +98,18 @@ class Judge:
             call = self._judge_generating(request)
         else:
             call = self._judge_other(request)
-        fails = call.violations and any(map(is_must, call.violations))
-        return self._locate(request, call) if with_site or fails else call
+        if with_site:
+            return self._locate(request, call)
+        if not (call.violations and any(map(is_must, call.violations))):
+            return call
+        # A log repeats a leak very often. A report shows only its first request, and the rest are counted.
+        leak = (self._sites.identify_place(request), call.violations, call.markers)
+        if site := self._leaks.get(leak):
+            return call._replace(site=site)
+        call = self._locate(request, call)
+        if len(self._leaks) < _QUOTED:
+            self._leaks[leak] = call.site
+        return call
 
     def _locate(self, request: Request, call: ModelCall) -> ModelCall:
         site, body = self._sites.find(request, self.echoes), request.exchange.body
@@ -170,7 +181,7 @@ class Judge:
             found.append((breaches.NO_TURN, "", ""))
         excused: tuple[str, ...] = ()
         if found and self._privileges.allowed:
-            found, excused = self._privileges.excuse(found, request.asked.turns)
+            found, excused = self._privileges.excuse(found, request.turns)
         count = len(found)
         if found and self._privileges.allows_chat:
             found = self._privileges.excuse_chat(found, dialect.continues)

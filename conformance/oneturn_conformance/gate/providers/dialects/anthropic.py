@@ -8,7 +8,7 @@ from contextlib import suppress
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Tool, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Tool, Turn, Turns
 from oneturn_conformance.gate.providers import client_tools
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
@@ -92,7 +92,7 @@ def _read_tools(body: Json) -> Iterator[Tool]:
             yield from (Tool(each, arguments) for each in name_tools(tool))
 
 
-def _read_turns(body: Json) -> Iterator[Turn]:
+def read_turns(body: Json) -> Iterator[Turn]:
     if body.get("system"):
         yield Turn("system", gather(body["system"], "text"))
     for message in objects(body.get("messages")):
@@ -114,13 +114,13 @@ def _name_model(exchange: Exchange) -> str:
     return string(exchange.body.get("model")) or (named[1] if named else MODEL_NAME)
 
 
-def read(exchange: Exchange) -> ModelRequest:
+def read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, choice = exchange.body, exchange.body.get("tool_choice")
     schema = dig(body, "output_config", "format", "schema") or dig(body, "output_format", "schema")
     mode = dig(choice, "type")
     return ModelRequest(
         model=_name_model(exchange),
-        turns=tuple(_read_turns(body)),
+        turns=turns,
         output=read_schema(schema, enforced=True) if type(schema) is dict else None,
         tools=tuple(_read_tools(body)),
         calling="must" if mode in ("any", "tool") else "must not" if mode == "none" else "may",
@@ -202,7 +202,9 @@ def _write_error(status: int, message: str) -> Json:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "anthropic": Dialect(read=read, write=_write, write_error=_write_error, name_answer=_name_answer),
+    "anthropic": Dialect(
+        read_turns=read_turns, read=read, write=_write, write_error=_write_error, name_answer=_name_answer
+    ),
     "anthropic-token-count": fixed({"input_tokens": 1}),
     "anthropic-storage": fixed({"id": "oneturn", "data": []}),
 }

@@ -10,7 +10,7 @@ from zlib import crc32
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest, Tool, Turn
+from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, ModelRequest, Tool, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import anthropic, cohere, openai
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
@@ -69,7 +69,7 @@ def _read_turns(body: Json) -> Iterator[Turn]:
             yield Turn("system" if role == "system" else "user", text)
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, choice = exchange.body, dig(exchange.body, "toolConfig", "toolChoice")
     schema = dig(body, "additionalModelRequestFields", "output_config", "format", "schema")
     with suppress(ValueError, RecursionError):  # Converse takes the schema as JSON text
@@ -78,7 +78,7 @@ def _read(exchange: Exchange) -> ModelRequest:
         )
     return ModelRequest(
         model=_name_model(exchange),
-        turns=tuple(_read_turns(body)),
+        turns=turns,
         output=anthropic.read_schema(schema, enforced=True) if type(schema) is dict else None,
         tools=tuple(_read_tools(body)),
         calling="may" if dig(choice, "any") is None and dig(choice, "tool") is None else "must",
@@ -215,8 +215,10 @@ def _write_guarded(flags: Sequence[bool], exchange: Exchange) -> Json:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "bedrock-converse": Dialect(read=_read, write=_write, write_error=_write_error),
-    "bedrock-claude": Dialect(read=anthropic.read, write=_write_claude, write_error=_write_error),
+    "bedrock-converse": Dialect(read_turns=_read_turns, read=_read, write=_write, write_error=_write_error),
+    "bedrock-claude": Dialect(
+        read_turns=anthropic.read_turns, read=anthropic.read, write=_write_claude, write_error=_write_error
+    ),
     "bedrock-embeddings": Embedder(_read_embedding, _write_vectors),
     "bedrock-rerank": Service(_rerank),
     "bedrock-token-count": fixed({"inputTokens": 1}),

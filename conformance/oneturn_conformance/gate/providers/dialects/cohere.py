@@ -15,6 +15,7 @@ from oneturn_conformance.gate.messages import (
     OutputSchema,
     Tool,
     Turn,
+    Turns,
 )
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
@@ -47,13 +48,17 @@ def _read_turn(message: Json) -> Turn:
     return openai.read_message(message)
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read_turns(body: Json) -> list[Turn]:
+    return list(map(_read_turn, objects(body.get("messages"))))
+
+
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, output = exchange.body, exchange.body.get("response_format")
     schema, choice = dig(output, "json_schema") or dig(output, "schema"), body.get("tool_choice")
     enforces = _enforces if body.get("strict_tools") is True else None
     return ModelRequest(
         model=string(body.get("model")),
-        turns=tuple(map(_read_turn, objects(body.get("messages")))),
+        turns=turns,
         output=OutputSchema(schema, _enforces) if type(schema) is dict else None,
         wants_json=dig(output, "type") == "json_object",
         tools=tuple(
@@ -164,7 +169,12 @@ def _count_tokens(exchange: Exchange) -> Json:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "cohere": Dialect(read=_read, write=_write, write_error=lambda status, message: {"message": message}),
+    "cohere": Dialect(
+        read_turns=_read_turns,
+        read=_read,
+        write=_write,
+        write_error=lambda status, message: {"message": message},
+    ),
     "cohere-embed": Embedder(read_embedding, write_vectors),
     "cohere-rerank": Service(_rerank),
     "cohere-tokens": Service(_count_tokens),

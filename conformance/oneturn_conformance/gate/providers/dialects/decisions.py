@@ -6,7 +6,7 @@ from contextlib import suppress
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import openai, responses
 from oneturn_conformance.gate.providers.responders import Dialect, Responder, as_json, gather, objects, string
 
@@ -34,13 +34,17 @@ def _name_questions(body: Json) -> dict[str, Json]:
     return {f"{number} {string(each.get('name'))}".strip(): each for number, each in questions}
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read_turns(body: Json) -> list[Turn]:
+    frame = gather(list(_name_questions(body).values()), "instructions", "text")
+    return [Turn("system", frame), Turn("user", gather(body.get("input"), "content", "text", "output"))]
+
+
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, questions = exchange.body, _name_questions(exchange.body)
-    frame = gather(list(questions.values()), "instructions", "text")
     schema = _close({name: _read_question(each) for name, each in questions.items()})
     return ModelRequest(
         model=string(body.get("model")),
-        turns=(Turn("system", frame), Turn("user", gather(body.get("input"), "content", "text", "output"))),
+        turns=turns,
         output=OutputSchema(schema, lambda schema, keyword: True),
     )
 
@@ -68,5 +72,7 @@ def _write(completion: Completion, exchange: Exchange) -> Response:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "openai-decisions": Dialect(read=_read, write=_write, write_error=openai.write_error)
+    "openai-decisions": Dialect(
+        read_turns=_read_turns, read=_read, write=_write, write_error=openai.write_error
+    )
 }

@@ -13,6 +13,7 @@ from oneturn_conformance.gate.messages import (
     OutputSchema,
     Tool,
     Turn,
+    Turns,
 )
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
@@ -55,13 +56,13 @@ def _read_tool(tool: Json) -> Tool:
     return Tool(string(tool.get("name")), shape if tool.get("type") == "function" else None)
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     """The gateway chooses who answers, so no schema counts as enforced."""
     body, choice = exchange.body, exchange.body.get("toolChoice")
     schema, mode = dig(body, "responseFormat", "schema"), dig(choice, "type")
     return ModelRequest(
         model=string(body.get("model")),
-        turns=tuple(_read_turns(body)),
+        turns=turns,
         output=OutputSchema(schema) if type(schema) is dict else None,
         wants_json=dig(body, "responseFormat", "type") == "json",
         tools=tuple(map(_read_tool, objects(body.get("tools")))),
@@ -108,6 +109,6 @@ def _read_embedding(exchange: Exchange) -> EmbeddingRequest:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "gateway": Dialect(read=_read, write=_write, write_error=openai.write_error),
+    "gateway": Dialect(read_turns=_read_turns, read=_read, write=_write, write_error=openai.write_error),
     "gateway-embeddings": Embedder(_read_embedding, lambda vectors, _: {"embeddings": vectors}),
 }

@@ -14,6 +14,7 @@ from oneturn_conformance.gate.messages import (
     OutputSchema,
     Tool,
     Turn,
+    Turns,
 )
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
@@ -113,14 +114,14 @@ def _read_output(body: Json) -> tuple[str, Json]:
     return string(_get(settings, "responseMimeType") or _get(text, "mimeType")).lower(), schema
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body = exchange.body
     media_type, schema = _read_output(body)
     calling = _get(body, "toolConfig", "functionCallingConfig")
     mode = string(dig(calling, "mode")).upper()
     return ModelRequest(
         model=_name_model(exchange),
-        turns=tuple(_read_turns(body)),
+        turns=turns,
         output=read_schema(schema, enforced=True) if type(schema) is dict else None,
         wants_json=media_type in ("application/json", "application_json"),
         tools=tuple(_read_tools(body, enforced=mode in ("ANY", "VALIDATED"))),
@@ -219,7 +220,7 @@ def _invite_upload(exchange: Exchange) -> dict[str, str]:
 _FILE = {"name": "files/oneturn", "uri": "files/oneturn", "mimeType": "text/plain", "state": "ACTIVE"}
 
 RESPONDERS: dict[str, Responder] = {
-    "gemini": Dialect(read=_read, write=_write, write_error=write_error),
+    "gemini": Dialect(read_turns=_read_turns, read=_read, write=_write, write_error=write_error),
     "gemini-embeddings": Embedder(_read_embedding, _write_vectors),
     "vertex-embeddings": Embedder(_read_instances, _write_predictions),
     "gemini-token-count": fixed({"totalTokens": 1}),

@@ -8,7 +8,7 @@ from attrs import evolve
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, Tool, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, Tool, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import gemini, openai
 from oneturn_conformance.gate.providers.responders import (
     ANY_OBJECT,
@@ -61,7 +61,7 @@ def _read_tools(body: Json, enforced: bool) -> Iterator[Tool]:
         )
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, choice = exchange.body, dig(exchange.body, "generation_config", "tool_choice")
     mode = dig(choice, "allowed_tools", "mode") or choice
     # A format is one for each kind of output, or else a bare schema.
@@ -70,7 +70,7 @@ def _read(exchange: Exchange) -> ModelRequest:
     schema = output.get("schema") if output.get("type") == "text" else output or None
     return ModelRequest(
         model=string(body.get("model") or body.get("agent")),
-        turns=tuple(_read_turns(body)),
+        turns=turns,
         output=gemini.read_schema(schema, enforced="agent" not in body) if type(schema) is dict else None,
         wants_json=(output.get("mime_type") or body.get("response_mime_type")) == "application/json",
         tools=tuple(_read_tools(body, enforced=mode in ("any", "validated"))),
@@ -135,6 +135,7 @@ def _recall(asking: Exchange, earlier: tuple[Completion, Exchange] | None) -> Re
 
 RESPONDERS: dict[str, Responder] = {
     "gemini-interactions": Dialect(
+        read_turns=_read_turns,
         read=_read,
         write=_write,
         write_error=gemini.write_error,

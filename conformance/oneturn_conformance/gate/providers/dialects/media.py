@@ -3,7 +3,7 @@
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, OutputSchema, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
     Dialect,
@@ -22,11 +22,15 @@ _PLAIN = {
 _USAGE = {"type": "duration", "seconds": 1, "prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
 
-def _read(exchange: Exchange) -> ModelRequest:
+def _read_turns(body: Json) -> list[Turn]:
+    return [Turn("user", "")]
+
+
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
     schema = dig(exchange.body, "document_annotation_format", "json_schema", "schema")
     return ModelRequest(
         model=string(exchange.body.get("model")),
-        turns=(Turn("user", ""),),
+        turns=turns,
         output=OutputSchema(schema) if type(schema) is dict else None,
     )
 
@@ -57,6 +61,10 @@ def _write_pages(completion: Completion, exchange: Exchange) -> Response:
 
 
 RESPONDERS: dict[str, Responder] = {
-    "transcription": Dialect(read=_read, write=_write_transcript, write_error=openai.write_error),
-    "mistral-ocr": Dialect(read=_read, write=_write_pages, write_error=openai.write_error),
+    "transcription": Dialect(
+        read_turns=_read_turns, read=_read, write=_write_transcript, write_error=openai.write_error
+    ),
+    "mistral-ocr": Dialect(
+        read_turns=_read_turns, read=_read, write=_write_pages, write_error=openai.write_error
+    ),
 }

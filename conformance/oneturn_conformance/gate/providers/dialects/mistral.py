@@ -5,7 +5,7 @@ import json
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
     Dialect,
@@ -32,10 +32,15 @@ def _read_entry(entry: Json) -> Turn:
     return openai.read_message(entry)
 
 
-def _read(exchange: Exchange) -> ModelRequest:
-    body, given = exchange.body, exchange.body.get("inputs")
+def _read_turns(body: Json) -> list[Turn]:
+    given = body.get("inputs")
     turns = [Turn("system", gather(body["instructions"]))] if body.get("instructions") else []
     turns += [Turn("user", given)] if type(given) is str else map(_read_entry, objects(given))
+    return turns
+
+
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
+    body = exchange.body
     output = dig(body, "completion_args", "response_format")
     choice = {"tool_choice": dig(body, "completion_args", "tool_choice")}
     return openai.read_request(body | choice, turns, output, dig(output, "json_schema"))
@@ -99,7 +104,11 @@ _STORED = {
 
 RESPONDERS: dict[str, Responder] = {
     "mistral-conversations": Dialect(
-        read=_read, write=_write, write_error=openai.write_error, name_answer=_name_conversation
+        read_turns=_read_turns,
+        read=_read,
+        write=_write,
+        write_error=openai.write_error,
+        name_answer=_name_conversation,
     ),
     "mistral-storage": fixed(_STORED),
     "mistral-libraries": Service(lambda exchange: _STORED, status=201),

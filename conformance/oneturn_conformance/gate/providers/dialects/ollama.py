@@ -14,6 +14,7 @@ from oneturn_conformance.gate.messages import (
     OutputSchema,
     Tool,
     Turn,
+    Turns,
 )
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
@@ -26,7 +27,6 @@ from oneturn_conformance.gate.providers.responders import (
     fixed,
     gather,
     halves,
-    objects,
     string,
 )
 
@@ -45,14 +45,18 @@ def _enforces(schema: Json, keyword: str) -> bool:
     return keyword in ("type", "enum", "additionalProperties") or schema.get("type") == "integer"
 
 
-def _read(exchange: Exchange) -> ModelRequest:
-    body = exchange.body
-    model, output = string(body.get("model")), body.get("format")
+def _read_turns(body: Json) -> list[Turn]:
     turns = [Turn("system", gather(body[key])) for key in ("system", "template") if body.get(key)]
     turns += [Turn("user", gather(body["prompt"]))] if body.get("prompt") else []
+    return turns + openai.read_messages(body)
+
+
+def _read(exchange: Exchange, turns: Turns) -> ModelRequest:
+    body = exchange.body
+    model, output = string(body.get("model")), body.get("format")
     return ModelRequest(
         model=model,
-        turns=(*turns, *map(openai.read_message, objects(body.get("messages")))),
+        turns=turns,
         output=OutputSchema(output, _enforces) if type(output) is dict else None,
         wants_json=output == "json",
         wants_logprobs=bool(body.get("logprobs")),
@@ -109,8 +113,9 @@ def _read_prompt(exchange: Exchange) -> EmbeddingRequest:
 _SUCCESS = {"status": "success", "version": "0.0.0"}
 
 RESPONDERS: dict[str, Responder] = {
-    "ollama-chat": Dialect(read=_read, write=_write_chat, write_error=_write_error),
+    "ollama-chat": Dialect(read_turns=_read_turns, read=_read, write=_write_chat, write_error=_write_error),
     "ollama-generate": Dialect(
+        read_turns=_read_turns,
         read=_read,
         write=_write_generate,
         write_error=_write_error,

@@ -17,6 +17,7 @@ from oneturn_conformance.gate.messages import (
     Tool,
     ToolCall,
     Turn,
+    Turns,
 )
 from oneturn_conformance.gate.providers import client_tools
 from oneturn_conformance.gate.providers.responders import (
@@ -117,13 +118,17 @@ def read_message(message: Json) -> Turn:
     return Turn("system" if role in SYSTEM_ROLES else "user", text)
 
 
-def read_request(body: Json, turns: list[Turn], output: Json, holder: Json) -> ModelRequest:
+def read_messages(body: Json) -> list[Turn]:
+    return list(map(read_message, objects(body.get("messages"))))
+
+
+def read_request(body: Json, turns: Turns, output: Json, holder: Json) -> ModelRequest:
     choice = body.get("tool_choice") or body.get("function_call")
     mode = dig(choice, "mode") or dig(choice, "allowed_tools", "mode") or choice
     narrowed = dig(choice, "tools") or dig(choice, "allowed_tools", "tools") or choice
     return ModelRequest(
         model=string(body.get("model")),
-        turns=tuple(turns),
+        turns=turns,
         output=_read_schema(body, holder, "schema"),
         wants_json=dig(output, "type") == "json_object",
         tools=tuple(read_tools(body)),
@@ -142,9 +147,8 @@ def _list_choices(body: Json) -> list[Json]:
     return listed(dig(body, "structured_outputs", "choice") or body.get("guided_choice"))
 
 
-def _read_chat(exchange: Exchange) -> ModelRequest:
+def _read_chat(exchange: Exchange, turns: Turns) -> ModelRequest:
     body, output = exchange.body, exchange.body.get("response_format")
-    turns = [read_message(message) for message in objects(body.get("messages"))]
     guided = dig(body, "structured_outputs", "json") or body.get("guided_json") or body.get("json_schema")
     if words := _list_choices(body):
         guided = {"enum": words}
@@ -338,7 +342,9 @@ _PASSAGE: Json = {"file_id": "oneturn", "filename": "file", "score": 0.9, "attri
 _PASSAGE |= {"content": [{"type": "text", "text": "This is a stored passage."}]}
 
 RESPONDERS: dict[str, Responder] = {
-    "openai-chat": Dialect(read=_read_chat, write=_write_chat, write_error=write_error),
+    "openai-chat": Dialect(
+        read_turns=read_messages, read=_read_chat, write=_write_chat, write_error=write_error
+    ),
     "openai-embeddings": Embedder(partial(read_embedding, 1536), _write_vectors),
     "openai-moderations": Moderator(_read_moderation, _write_moderation),
     "openai-models": fixed({"object": "list", "data": [_MODEL], "has_more": False}),

@@ -8,7 +8,7 @@ from attrs import evolve
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.core.strict_json import dig, listed
 from oneturn_conformance.gate.exchange import Exchange, Response
-from oneturn_conformance.gate.messages import Completion, ModelRequest, ToolCall, Turn
+from oneturn_conformance.gate.messages import Completion, ModelRequest, ToolCall, Turn, Turns
 from oneturn_conformance.gate.providers.dialects import openai
 from oneturn_conformance.gate.providers.responders import (
     MODEL_NAME,
@@ -42,13 +42,17 @@ def _read_item(item: Json) -> Turn:
     return Turn("model", "", (string(item.get("name")) or kind.removesuffix("_call"),), (call_id,))
 
 
-def _read_responses(exchange: Exchange) -> ModelRequest:
-    body, output = exchange.body, dig(exchange.body, "text", "format")
-    chat_output = body.get("response_format")  # as Perplexity takes it
+def _read_turns(body: Json) -> list[Turn]:
     turns = [Turn("system", gather(body["instructions"], "text"))] if body.get("instructions") else []
     if type(given := body.get("input")) is str:
         turns.append(Turn("user", given))
     turns += (_read_item(each) for each in objects(given) if each.get("type") not in _SETTINGS)
+    return turns
+
+
+def _read_responses(exchange: Exchange, turns: Turns) -> ModelRequest:
+    body, output = exchange.body, dig(exchange.body, "text", "format")
+    chat_output = body.get("response_format")  # as Perplexity takes it
     asked = openai.read_request(body, turns, output or chat_output, output or dig(chat_output, "json_schema"))
     return evolve(asked, only_prepares=body.get("generate") is False)
 
@@ -186,6 +190,7 @@ def _recall(asking: Exchange, earlier: tuple[Completion, Exchange] | None) -> Re
 
 RESPONDERS: dict[str, Responder] = {
     "openai-responses": Dialect(
+        read_turns=_read_turns,
         read=_read_responses,
         write=_begin,
         write_error=openai.write_error,
