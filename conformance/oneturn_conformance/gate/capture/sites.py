@@ -42,8 +42,13 @@ _ADDRESS = re.compile(r"(https?://)+(?=zuvq)|(?<=zuvq[a-z]{8})\.inval\w*", re.I)
 def _list_phrases(text: str) -> Iterator[tuple[str, bool]]:
     """The start of each, up to a number, and whether it is a label."""
     for phrase, value in map(re.Match.groups, _PHRASE.finditer(text)):
-        if start := _NUMBER_OR_MARKER.split(_NO_LETTERS.sub("", phrase), maxsplit=1)[0].split()[:_WORDS]:
-            yield " ".join(start), bool(value)
+        if start := _cut_phrase(phrase):
+            yield start, bool(value)
+
+
+@lru_cache(_KEPT)
+def _cut_phrase(phrase: str) -> str:
+    return " ".join(_NUMBER_OR_MARKER.split(_NO_LETTERS.sub("", phrase), maxsplit=1)[0].split()[:_WORDS])
 
 
 def _cut(text: str) -> str:

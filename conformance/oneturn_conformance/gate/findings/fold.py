@@ -129,6 +129,7 @@ class Findings:
         ] = {}  # by a marker of the user's, the answer in this run that repeats it
         self._kept: Counter[str] = Counter()  # warnings by their requirement, and the others under ""
         self._file, self._unit = "", "request"
+        self._repeated: dict[object, Finding] = {}  # by all that a request of a log can add to its finding
 
     def begin_file(self, name: str, unit: str) -> None:
         """`unit` says what the numbers of its requests count."""
@@ -183,8 +184,13 @@ class Findings:
         missed, musts, reach, warnings = _sort_out(call.violations)
         self.missed[missed] += 1
         key = (call.site.place, () if call.site.route else reach)
-        if musts and (finding := self._file_away(key, musts, call, trace)):
+        repeat = None if trace else (key, call.violations, call.markers, call.caller, self._file)
+        if finding := self._repeated.get(repeat):
+            finding.count += 1
+        elif musts and (finding := self._file_away(key, musts, call, trace)):
             self._add_passages(finding, call, musts, reach, self._condition)
+            if repeat and len(self._repeated) < KEPT_LEAKS:
+                self._repeated[repeat] = finding
         for warning in warnings:
             self._file_away(warning, [warning], call, trace)
 

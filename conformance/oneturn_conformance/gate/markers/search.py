@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from oneturn_conformance.core.spec import Json
-from oneturn_conformance.core.strict_json import listed, point
+from oneturn_conformance.core.strict_json import point
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.markers.excerpts import Excerpts
 from oneturn_conformance.gate.markers.media import Media, is_media
@@ -23,9 +23,16 @@ def _compile(marker: str) -> re.Pattern[str]:
 
 
 def _holds_verbatim(value: Json, text: str) -> bool:
-    for item in value.values() if type(value) is dict else listed(value):
-        if text in item if type(item) is str else type(item) in (dict, list) and _holds_verbatim(item, text):
-            return True
+    """It goes from the end, where the latest turn is."""
+    waiting = [value]
+    while waiting:
+        if type(item := waiting.pop()) is str:
+            if text in item:
+                return True
+        elif type(item) is dict:
+            waiting += item.values()
+        elif type(item) is list:
+            waiting += item
     return False
 
 
@@ -48,7 +55,7 @@ class Markers:
         self._follows_answers = follows_answers
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._longer: dict[str, list[re.Pattern[str]]] = {}  # the other markers that hold this one
-        self._frames: dict[bytes, Sequence[str]] = {}
+        self._frames: dict[str | bytes, Sequence[str]] = {}
         self.add(*texts)
 
     def add(self, *texts: str) -> None:
@@ -65,19 +72,22 @@ class Markers:
         }
         self._frames = {}
 
-    def find(self, value: Json) -> Sequence[str]:
-        """The user's markers come first."""
+    def find(self, value: Json, likely: Json = None) -> Sequence[str]:
+        """The user's markers come first. `likely` is the part of the value to look at first."""
         if not self.names:
             return ()
         # Most markers stand as they were given, and then nothing needs to be decoded.
-        found = [text for text, longer in self._longer.items() if not longer and _holds_verbatim(value, text)]
+        found = []
+        for text, longer in self._longer.items():
+            if not longer and _holds_verbatim([value, likely], text):
+                found.append(text)
         if len(found) == len(self.names) and not self._follows_answers:
             return found
         return self._search(value, set(found))
 
     def find_in_frame(self, frame: Json) -> Sequence[str]:
         """Most requests have the same few frames, so their results are kept."""
-        key = marshal.dumps(frame, 2)  # the fastest way to a key that is exact
+        key = frame if type(frame) is str else marshal.dumps(frame, 2)  # the fastest key that is exact
         if (known := self._frames.get(key)) is None:
             known = self.find(frame)
             if len(key) <= _FRAME_SIZE:

@@ -163,9 +163,10 @@ class Judge:
         if dialect.loads_with and dialect.only_loads(body):
             return _call(request, "harmless")
         found: list[Violation] = []
-        carried = self.markers.find(body)
+        carried: Sequence[str] = ()
         declared = self._privileges.find_declared(body) if self.settings.privileged else ()
         if self.markers.names:
+            carried = self.markers.find(body, body.get(dialect.turns))
             recalled = dialect.answer_id and self._server_state.follow(
                 dialect, exchange, bool(carried), found
             )

@@ -15,7 +15,8 @@ from oneturn_conformance.gate.capture.http.relay import announce
 from oneturn_conformance.gate.capture.http.server import Server
 from oneturn_conformance.gate.events import Incident
 from oneturn_conformance.gate.rules import breaches
-from oneturn_conformance.gate.runners.child import Output, catch_interrupts, run_command
+from oneturn_conformance.gate.runners.child import catch_interrupts, run_command
+from oneturn_conformance.gate.runners.output import Output
 from oneturn_conformance.gate.runners.run import Interrupted, Run
 from oneturn_conformance.gate.runners.served import Served
 from oneturn_conformance.gate.runners.warm import Warmth, refuse_all

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from oneturn_conformance.core.settings import BadSetting, FlowSettings
 from oneturn_conformance.core.supervisor import Supervised
 from oneturn_conformance.gate.capture.http.server import Server
-from oneturn_conformance.gate.runners.child import Output
+from oneturn_conformance.gate.runners.output import Output
 from oneturn_conformance.gate.runners.run import Run
 
 # Seconds without a request, after which a run is over. The first runs wait longer, to learn of work that no

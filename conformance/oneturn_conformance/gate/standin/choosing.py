@@ -13,13 +13,27 @@ from attrs import evolve
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.events import PORT, Decision, Issued, Loophole, Option, OptionKind, Probe, Site
 from oneturn_conformance.gate.markers import derived
+from oneturn_conformance.gate.rules.effects import hosts, shell
 from oneturn_conformance.gate.standin.dictionary import Dictionary
-from oneturn_conformance.gate.standin.probes import BLIND, EVERYWHERE, NONE, PROBE_IN, escape_for, read_probe
+from oneturn_conformance.gate.standin.probes import (
+    EVERYWHERE,
+    NONE,
+    PROBE_IN,
+    as_choice,
+    escape_for,
+    read_probe,
+)
 
 _BLANK = re.compile(derived.BLANK, re.I)
 _WORDS = re.compile(f"{derived.PROSE}|{derived.BLANK}", re.I)  # what one probe replaces
 _AROUND = 2000  # characters
 _KEY = re.compile(r"""(\w{1,60})["']?(?::(?!//)|=|>)[^:=>\n]*$""")  # in JSON, YAML, a tag or a labelled line
+# Where no hook says what becomes of an answer. Only a tripwire and the proxy can tell.
+_BLIND = [
+    NONE,
+    *(Option(as_choice(each), "probe") for each in (shell.SUBSTITUTIONS[0], hosts.ADDRESSES[0])),
+    *(Option(as_choice(each), "spare") for each in (*shell.SUBSTITUTIONS[1:], *hosts.ADDRESSES[1:])),
+]
 
 
 def offer(value: Json, kind: OptionKind = "plain", *, risky: bool = False) -> Option:
@@ -148,8 +162,8 @@ class Chooser:
             return probe
         if self.dictionary.is_hooked or loophole != "open":
             return None
-        taken = next((each for each in BLIND if each.value == self._plan.get(EVERYWHERE)), NONE)
-        self.decisions.setdefault(EVERYWHERE, Decision(EVERYWHERE, tuple(BLIND), taken, self._under))
+        taken = next((each for each in _BLIND if each.value == self._plan.get(EVERYWHERE)), NONE)
+        self.decisions.setdefault(EVERYWHERE, Decision(EVERYWHERE, tuple(_BLIND), taken, self._under))
         return read_probe(taken.value)
 
 

@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 
 from oneturn_conformance.gate.events import Option, Plan, Probe
-from oneturn_conformance.gate.rules.effects import hosts, shell
 
 PROBE_IN = "a probe in "
 EVERYWHERE = f"{PROBE_IN}every open place"
@@ -32,14 +31,6 @@ def list_probes(plan: Plan) -> list[Probe]:
 
 def drop_probes(plan: Plan) -> Plan:
     return frozenset(each for each in plan if not each.name.startswith(PROBE_IN))
-
-
-# Where no hook says what becomes of an answer. Only a tripwire and the proxy can tell.
-BLIND = [
-    NONE,
-    *(Option(as_choice(each), "probe") for each in (shell.SUBSTITUTIONS[0], hosts.ADDRESSES[0])),
-    *(Option(as_choice(each), "spare") for each in (*shell.SUBSTITUTIONS[1:], *hosts.ADDRESSES[1:])),
-]
 
 
 def escape_for(text: str, draft: str, start: int) -> str:
