@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
-from oneturn_conformance.core.findings import Breach
+from oneturn_conformance.core.findings import SUBJECT_LIMIT, Breach
 from oneturn_conformance.core.spec import Json
 from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES, TABLES, read_kinds, snake_case, spread
 from oneturn_conformance.gate.rules import breaches, checks
@@ -87,13 +87,17 @@ def _build_test(condition: Json) -> Test:
         inner = _build_test(condition["every"])
         return lambda value: value != [] and all(map(inner, value if type(value) is list else [value]))
     if "kind" in condition:
-        return lambda value: type(value) in read_kinds(condition["kind"])
+        kinds = read_kinds(condition["kind"])
+        return lambda value: type(value) in kinds
     if "matches" in condition:
-        return lambda value: type(value) is str and _compile(condition["matches"]).search(value)
+        return _build_match(condition["matches"])
     listed = [(type(each), each) for each in condition.get("is", condition.get("not"))]  # 0 is not false
     return lambda value: ((type(value), value) in listed) == ("is" in condition)
 
 
-@cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.I)
+def _build_match(pattern: str) -> Test:
+    def search(text: str) -> object:
+        return re.search(pattern, text, re.I)
+
+    recall = lru_cache(256)(search)  # every request names a model, and most name the same
+    return lambda value: type(value) is str and (recall if len(value) <= SUBJECT_LIMIT else search)(value)

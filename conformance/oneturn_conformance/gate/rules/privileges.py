@@ -28,7 +28,7 @@ class Privileges:
         return tuple(self._declared.find(body))
 
     def find_agent(self, body: Json) -> list[Violation]:
-        agent = name_agent(marshal.dumps(body, 2).decode("latin-1"))  # the fastest way to all its strings
+        agent = name_agent(marshal.dumps(body).decode("latin-1"))  # the fastest way to all its strings
         return [(breaches.PROMPTED_TOOL, "", agent)] if agent and agent not in self._quoted else []
 
     def excuse(
