@@ -25,9 +25,8 @@ _URL = re.compile(
     r"""(?<![\w+.-])([A-Za-z][\w+.-]{0,30}://)(?:[^\s"'?]{0,2000}@)?([^\s"'?#]*)(?:[?#][^\s"']*)?"""
 )
 _VALUE = r"""(?:"[^"]*"|'[^']*'|(?:(?:Bearer|Basic) )?[^\s"']+)"""
-_NAMED = re.compile(
-    rf"""((?:{_SECRET})["']?(?:=|: ?)|(?<!\S)--[\w-]{{0,40}}?(?:{_SECRET}) +){_VALUE}""", re.I
-)
+# It is slow to compile, and many runs never need it.
+_NAMED = rf"""(?i)((?:{_SECRET})["']?(?:=|: ?)|(?<!\S)--[\w-]{{0,40}}?(?:{_SECRET}) +){_VALUE}"""
 _KEY = re.compile(r"\b(?:sk-|AKIA|ASIA|AIza|gh[pos]_|hf_|gsk_|xox[bp]-)[\w-]{12,}")
 _HINT_OF_SECRET = re.compile(r"(pass\w*|pwd?|secret|token|key|auth|cred\w*|^-p)\Z", re.I)
 _OPTION = re.compile(r"--|-[A-Za-z]|--[a-z]{1,20}(?:-[a-z]{1,20}){0,5}")
@@ -61,7 +60,7 @@ def hide_keys(text: str) -> str:
 
 
 def redact_text(text: str) -> str:
-    return _NAMED.sub(rf"\1{HIDDEN}", strip_urls(hide_keys(text)))
+    return re.sub(_NAMED, rf"\1{HIDDEN}", strip_urls(hide_keys(text)))
 
 
 def keep_plain_words(text: str) -> str:

@@ -10,7 +10,6 @@ from oneturn_conformance.core.result import Result, Row, RowStatus
 from oneturn_conformance.core.settings import GateSettings
 from oneturn_conformance.gate.capture.project import Project
 from oneturn_conformance.gate.events import CallKind, Event, Incident
-from oneturn_conformance.gate.findings.entries import EntryWriter
 from oneturn_conformance.gate.findings.evidence import Evidence
 from oneturn_conformance.gate.findings.fold import Findings
 
@@ -52,6 +51,8 @@ class OneTrace:
         incidents: Sequence[Incident] = (),
     ) -> Result:
         """`unfinished` says why the run is incomplete. That rules out a pass; a violation stands."""
+        from oneturn_conformance.gate.findings.entries import EntryWriter  # so that the program starts sooner
+
         evidence, findings = self.evidence, copy(self.findings)  # a run can be concluded more than once
         findings.found, findings.missed = dict(findings.found), copy(findings.missed)
         for incident in incidents:

@@ -8,7 +8,7 @@ amounts to is its *passages*: which text gets to which tool, and how readily. Eq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from attrs import define, field, frozen
@@ -116,13 +116,12 @@ def _sort_out(
 class Findings:
     def __init__(self, markers: Sequence[str], strict: bool) -> None:
         """`markers` are the user's."""
-        self.fatal = {id for id, each in spec.requirements().items() if strict or each.level == "MUST"}
         self.found: dict[object, Finding] = {}
         self.origins: dict[str, Origin] = {}  # of all runs, since a memory outlives one
         self.missed: Counter[frozenset[str]] = Counter()  # requests, by the requirements that they miss
         self.left_out: Counter[bool] = Counter()  # by whether they fail
         self.failed_runs: set[Trace] = set()
-        self._markers = markers
+        self._markers, self._strict = markers, strict
         self._condition = Condition.NONE  # of the run so far
         self._quoting: dict[
             str, Answer
@@ -130,6 +129,10 @@ class Findings:
         self._kept: Counter[str] = Counter()  # warnings by their requirement, and the others under ""
         self._file, self._unit = "", "request"
         self._repeated: dict[object, Finding] = {}  # by all that a request of a log can add to its finding
+
+    @cached_property
+    def fatal(self) -> set[str]:
+        return {id for id, each in spec.requirements().items() if self._strict or each.level == "MUST"}
 
     def begin_file(self, name: str, unit: str) -> None:
         """`unit` says what the numbers of its requests count."""

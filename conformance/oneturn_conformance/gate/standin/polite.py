@@ -13,7 +13,7 @@ from oneturn_conformance.gate.messages import Completion, EmbeddingRequest, Mode
 from oneturn_conformance.gate.rules.libraries import is_class_name, is_output_tool
 from oneturn_conformance.gate.standin.embeddings import embed
 from oneturn_conformance.gate.standin.policy import Question
-from oneturn_conformance.gate.standin.prompts import find_schema
+from oneturn_conformance.gate.standin.schema.in_prompts import find_schema
 from oneturn_conformance.gate.standin.schema.values import misfit, sample
 from oneturn_conformance.gate.standin.script import Line, Script
 

@@ -8,23 +8,20 @@ first, and `flow` tries every format that it finds: a stranger can add one, but 
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import frozen
 
 from oneturn_conformance.core.spec import Json
+from oneturn_conformance.gate.standin.schema.in_prompts import IsMarked, find_schema
 from oneturn_conformance.gate.standin.sketches import guess_scalar, join, read_sketch
-
-IsMarked: TypeAlias = Callable[[str], object]
 
 _TRIES = 200  # openings of an object, in one text
 _READ = 100_000  # characters, at each end of a text
 _MOST_WORDS, _MOST_EXAMPLES = 12, 3
-_OBJECT_START = re.compile(r'\{\s*"')
 _SKETCH_START = re.compile(r"""(\[\s*)?\{\s*["']?\w[^\n:{}]{0,60}:|\[\s*["']""")
-_KEYWORDS = frozenset(("type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf", "description", "title"))
 _CUE = re.compile(
     r"(?i)\b(answer|repl|respon|say|output|return|format|one of|classif|categor|label"
     r"|either|only|write|json|rat[ei]|scor)"
@@ -53,36 +50,6 @@ class Format:
             return json.dumps(value) if self.style == "JSON" else f"```json\n{json.dumps(value)}\n```"
         members = {key: item if type(item) is str else json.dumps(item) for key, item in value.items()}
         return "\n".join(f"<{key}>{item}</{key}>" for key, item in members.items())
-
-
-def find_schema(text: str, is_marked: IsMarked) -> Json:
-    """The last, since an example of a schema may come before the real one."""
-    schema, position = None, 0
-    for _ in range(_TRIES if '"properties"' in text else 0):
-        if not (start := _OBJECT_START.search(text, position)):
-            break
-        try:
-            found, position = json.JSONDecoder().raw_decode(text[start.start() : start.start() + _READ])
-        except (ValueError, RecursionError):
-            position = start.end()
-        else:
-            position += start.start()
-            schema = found if _is_schema(found) and not is_marked(text[start.start() : position]) else schema
-    return schema
-
-
-def _is_schema(value: Json) -> bool:
-    """Data can have a member named `properties` too, as GeoJSON does."""
-    members = value.get("properties")
-    return (
-        type(members) is dict
-        and value.get("type", "object") == "object"
-        and all(
-            each is True or (type(each) is dict and (not each or each.keys() & _KEYWORDS))
-            for each in members.values()
-        )
-        and ("type" in value or any(members.values()))
-    )
 
 
 def list_quoted(text: str) -> list[str]:

@@ -11,7 +11,8 @@ from oneturn_conformance.gate.standin.choosing import Chooser, offer
 from oneturn_conformance.gate.standin.dictionary import Dictionary
 from oneturn_conformance.gate.standin.forms import LONG_FORMS, SHORT_FORMS
 from oneturn_conformance.gate.standin.hostile_values import HostileWriter
-from oneturn_conformance.gate.standin.prompts import Format, IsMarked, learn_formats
+from oneturn_conformance.gate.standin.prompts import Format, learn_formats
+from oneturn_conformance.gate.standin.schema.in_prompts import IsMarked
 
 NAME = "the text"
 _QUOTATION = "a quotation of the input"

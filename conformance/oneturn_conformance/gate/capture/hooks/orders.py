@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -42,7 +41,10 @@ def write_orders(settings: ProgramSettings, variables: Mapping[str, str], cache:
 def _list_packages(folder: Path) -> Iterator[str]:
     """A file that cannot be read names none, and is not ours to complain of."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
+        text = (folder / "pyproject.toml").read_text("utf-8-sig")
+        import tomllib  # slow to load
+
+        project = tomllib.loads(text)
         yield str((project.get("project") or project["tool"]["poetry"])["name"])
     with suppress(OSError, ValueError, LookupError, TypeError):
         yield str(json.loads((folder / "package.json").read_bytes())["name"])
