@@ -3,6 +3,8 @@
 const { createHook, executionAsyncResource } = require("node:async_hooks");
 const { subscribe } = require("node:diagnostics_channel");
 const { ClientRequest } = require("node:http");
+const { onImporting } = require("./importing.cjs");
+const { followSourceMaps } = require("./mapping.cjs");
 const { note } = require("./notes.cjs");
 const { GATE } = require("./orders.cjs");
 const { isOwn, nameLibrary } = require("./own_code.cjs");
@@ -56,8 +58,6 @@ function noteCaller(socket, step, stream = 0) {
   } catch {} // the program must go on as it would without us
 }
 
-// Node makes thousands of promises as it loads what a script imports, and none of them needs a stack. So `loading`
-// switches this off while all of the program's code is rewritten, since such code says when it begins to run.
 const stepping = createHook({
   init(_id, type, _trigger, resource) {
     const step = takeStep();
@@ -67,8 +67,9 @@ const stepping = createHook({
 });
 
 function followCallers() {
-  process.setSourceMapsEnabled?.(true);
+  followSourceMaps();
   stepping.enable();
+  onImporting((isOn) => (isOn ? stepping.disable() : stepping.enable()));
 
   subscribe("undici:request:create", ({ request }) => steps.set(request, takeStep()));
   subscribe("undici:client:sendHeaders", ({ request, socket }) => {
@@ -94,4 +95,4 @@ function followCallers() {
 
 const findCaller = () => describeCaller(takeStep());
 
-module.exports = { findCaller, followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener), stepping };
+module.exports = { findCaller, followCallers, listenedPaths, onRequest: (listener) => requestListeners.push(listener) };

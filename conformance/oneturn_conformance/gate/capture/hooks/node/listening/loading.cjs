@@ -6,7 +6,9 @@ const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { readBundled } = require("../internals.cjs");
-const { listenedPaths, stepping } = require("../callers.cjs");
+const { listenedPaths } = require("../callers.cjs");
+const { importing, setImporting } = require("../importing.cjs");
+const { expectModule } = require("../mapping.cjs");
 const { script, toPath } = require("../own_code.cjs");
 const { listCallSites } = require("../stacks.cjs");
 const { wrap } = require("../wrap.cjs");
@@ -15,8 +17,9 @@ const { isWanted, prepare, prepareLoaded } = require("./store.cjs");
 
 function prepareFile(source, path, format) {
   const code = prepare(source, path, format);
-  if (code === source) stepping.enable();
-  else if (path === script && format === "module" && !listenedPaths.size) stepping.disable();
+  if (code === source) setImporting(false);
+  else if (path === script && format === "module" && !listenedPaths.size) setImporting(true);
+  expectModule(true);
   return code;
 }
 
@@ -37,6 +40,7 @@ function watchWithHooks(isNeededNow) {
   let ours = isNeededNow ? registerHooks(hooks) : null;
   wrap(Module, "registerHooks", (proceed, args) => {
     const theirs = proceed(args);
+    setImporting(false);
     ours?.deregister();
     ours = registerHooks(hooks);
     return theirs;
@@ -49,7 +53,7 @@ function watchWithoutHooks() {
   const { register } = Module;
   let count = 0;
   function follow() {
-    stepping.enable(); // another thread rewrites from now on
+    setImporting(false); // another thread rewrites from now on
     register(`${pathToFileURL(join(__dirname, "loader.mjs"))}?${count++}`);
   }
   wrap(Module, "register", (proceed, args) => (proceed(args), follow()));
@@ -57,6 +61,7 @@ function watchWithoutHooks() {
 
   wrap(fs.promises, "readFile", (proceed, args) => {
     const path = args.length === 1 && args[0] instanceof URL && toPath(args[0].href);
+    if (path && importing.isOn && !isWanted(path)) return proceed(args).then((bytes) => (expectModule(false), bytes));
     const isLoading = isWanted(path) && listCallSites(10).some((site) => site.getFileName() === "node:internal/modules/esm/load");
     if (!isLoading || !/\.m?[jt]s$/.test(path)) return proceed(args);
     // Node reads a file of CommonJS here too if it has to guess the format, but then drops the text.

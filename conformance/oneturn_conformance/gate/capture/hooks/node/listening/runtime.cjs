@@ -1,7 +1,8 @@
 // What rewritten code calls. `__oneturn.KEY[N]` is tap N of the file with that key, and is made at its first use.
 "use strict";
-const { listenedPaths, stepping } = require("../callers.cjs");
+const { listenedPaths } = require("../callers.cjs");
 const guards = require("../guards/stopping.cjs");
+const { setImporting } = require("../importing.cjs");
 const { flushReached, noteOnce, noteReached } = require("../notes.cjs");
 const { onRun } = require("../orders.cjs");
 const { RUNTIME, isRewritten, restore } = require("../rewriting/marks.cjs");
@@ -89,7 +90,7 @@ const hold = (site, slot) => (value) => {
 };
 
 function openFile(key) {
-  stepping.enable();
+  setImporting(false);
   const { sites: rows, taps, guarded = [] } = readTable(key);
   guarded.forEach((tool) => guards.watch(tool));
   const sites = rows.map((row) => new Site(row));
