@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 
 EVENTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.kill", "os.killpg")
 _NOTHING = ["/bin/sh", "-c", ":"]
-_INTERPRETERS = re.compile(r"node|tsx|python[\d.]*")
-_READS_SCRIPTS = re.compile(r"(.*/)?((ba|da|z|k)?sh|node|python[\d.]*|perl|ruby)( -\S*)*")
-_INLINE_OR_UNHOOKED = re.compile(r"-[a-zA-Z]*[ecpmIES]|--(eval|print|run)")
+# Compiled only when a process is started, which most runs never do.
+_INTERPRETERS = r"node|tsx|python[\d.]*"
+_READS_SCRIPTS = r"(.*/)?((ba|da|z|k)?sh|node|python[\d.]*|perl|ruby)( -\S*)*"
+_INLINE_OR_UNHOOKED = r"-[a-zA-Z]*[ecpmIES]|--(eval|print|run)"
 _fed: dict[int, list[str]] = {}  # by its id, each process that reads its script from its input
 
 
@@ -94,12 +95,12 @@ def _runs_own_code(words: list[str], folder: str) -> bool:
     """The hook goes with it."""
     if words[:2] == _NOTHING[:2] and words[2:] and re.fullmatch(r"[\w ./=:@,+-]+", words[2]):
         words = words[2].split() or [""]
-    if words[0] != sys.executable and not _INTERPRETERS.fullmatch(os.path.basename(words[0])):
+    if words[0] != sys.executable and not re.fullmatch(_INTERPRETERS, os.path.basename(words[0])):
         return False
     for word in words[1:]:
         if not word.startswith("-"):
             return os.path.isfile(path := os.path.join(folder, word)) and is_own(path)
-        if _INLINE_OR_UNHOOKED.match(word):
+        if re.match(_INLINE_OR_UNHOOKED, word):
             break
     return False
 
@@ -149,7 +150,7 @@ class _Input:
 def _wrap_start(start: Any) -> Any:
     def wrapper(self: Any, /, *arguments: Any, **named: Any) -> None:
         start(self, *arguments, **named)
-        if orders.watches_effects and _READS_SCRIPTS.fullmatch(" ".join(words := _list_words(self))):
+        if orders.watches_effects and re.fullmatch(_READS_SCRIPTS, " ".join(words := _list_words(self))):
             _fed[self.pid] = words
             self.stdin = self.stdin and _Input(self.stdin, words)
 

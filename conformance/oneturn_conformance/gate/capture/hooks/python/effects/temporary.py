@@ -10,7 +10,7 @@ from ..arrivals import is_marked
 from ..orders import orders
 from ..own_code import is_inside
 
-_DEVICES = re.compile(r"/dev/(null|tty|ptmx|pts/\d+|stdout|stderr|fd/[12])")
+_DEVICES = r"/dev/(null|tty|ptmx|pts/\d+|stdout|stderr|fd/[12])"
 _FIRST_FOLDER = os.getcwd()
 
 
@@ -46,7 +46,7 @@ def _find_made(path: str) -> str:
 
 def is_temporary(given: str, path: str) -> bool:
     """`path` is where the name that was given leads. One that is new is taken to be made now."""
-    if _DEVICES.fullmatch(given) or (orders.cache and is_inside(path, os.path.realpath(orders.cache))):
+    if re.fullmatch(_DEVICES, given) or (orders.cache and is_inside(path, os.path.realpath(orders.cache))):
         return True
     if orders.no_scratch and is_marked(path):  # a probe may have led here
         return False
