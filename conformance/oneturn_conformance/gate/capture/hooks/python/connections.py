@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-_LOOPBACK = re.compile(r"|(.*\.)?localhost|ip6-localhost|(::ffff:)?127(\.\d+){1,3}|0\.0\.0\.0|[0:]*:0*1?")
-_NUMERIC = re.compile(r"[\d.]+|.*:.*")
+_LOOPBACK = r"|(.*\.)?localhost|ip6-localhost|(::ffff:)?127(\.\d+){1,3}|0\.0\.0\.0|[0:]*:0*1?"
+_NUMERIC = r"[\d.]+|.*:.*"
 # A program may check that a host is public before it asks the gate for it. Nothing is routed to this address.
 _PUBLIC = "192.88.99.1"
 _names: dict[str, str] = {}  # the name that was looked up, by each address that it gave
@@ -44,7 +44,7 @@ def install() -> None:
 
 
 def is_loopback(host: str) -> bool:
-    return bool(_LOOPBACK.fullmatch(host))
+    return host == "127.0.0.1" or bool(re.fullmatch(_LOOPBACK, host))
 
 
 def check(host: str, port: int) -> None:
@@ -124,7 +124,7 @@ def _wrap_look_up(look_up: Any) -> Any:
     def wrapper(host: Any, *arguments: Any, **named: Any) -> Any:
         socket, given = sys.modules["_socket"], host[0] if isinstance(host, tuple) and host else host
         name = _clean(given) if isinstance(given, (str, bytes, bytearray)) else ""
-        stays_here = name == socket.gethostname().lower() or (_NUMERIC.fullmatch(name) and not is_reverse)
+        stays_here = name == socket.gethostname().lower() or (re.fullmatch(_NUMERIC, name) and not is_reverse)
         if is_marked(name):
             arrive("host", name, how="look-up")
         if not is_reverse and (
@@ -146,7 +146,7 @@ def _wrap_look_up(look_up: Any) -> Any:
 
 def _remember(name: str, found: Any) -> None:
     """A connection to one of these addresses is one to that name."""
-    if not _NUMERIC.fullmatch(name):
+    if not re.fullmatch(_NUMERIC, name):
         listed = [each[4][0] for each in found] if isinstance(found, list) else found
         addresses = [found] if isinstance(found, str) else found[2] if isinstance(found, tuple) else listed
         _names.update({address: name for address in addresses if not is_loopback(address)})

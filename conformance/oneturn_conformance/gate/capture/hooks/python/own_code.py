@@ -49,13 +49,13 @@ def split_installed(path: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=None)
 def is_own(filename: str) -> bool:
-    if filename.startswith(("<", HOOK)):
+    if filename.startswith(("<", HOOK)) or (filename.startswith(_STANDARD) and "-packages" not in filename):
         return False
     path = os.path.abspath(filename)
     folder, rest = split_installed(path)
     if folder:
         return _is_installed_project(folder, rest) and not _is_oneturn(path)
-    real = path if path.startswith(_STANDARD) else os.path.realpath(path)
+    real = os.path.realpath(path)
     if real.startswith(_STANDARD) or _is_oneturn(path) or _is_launcher(path):
         return False
     if not orders.root or is_inside(path, orders.root) or is_inside(real, os.path.realpath(orders.root)):
@@ -103,7 +103,7 @@ def find_column(frame: FrameType, instruction: int) -> int | None:
 
 
 def _is_oneturn(path: str) -> bool:
-    package = re.match(r".*[\\/]oneturn(_conformance)?(?=[\\/])", path)
+    package = re.match(r".*[\\/]oneturn(_conformance)?(?=[\\/])", path) if "oneturn" in path else None
     return package is not None and os.path.exists(os.path.join(package[0], "__init__.py"))
 
 

@@ -38,13 +38,14 @@ _FOLLOWS_LINKS = ("", "chmod", "chown", "utimes")
 
 def judge(event: str, arguments: tuple[Any, ...]) -> None:
     """A descriptor was judged when it was opened."""
+    if event == "open" and not arguments[2] & _WRITING:  # as for each import
+        if type(arguments[0]) is not int:
+            note_path(os.fsdecode(arguments[0]), "read")
+        return
     verb, places = EVENTS[event]
     if any(type(arguments[n]) is int for n, _ in places):
         return
     given = [os.fsdecode(arguments[index]) for index, _ in places]
-    if event == "open" and not arguments[2] & _WRITING:
-        note_path(given[0], "read")
-        return
     if given[0] in orders.gates.values():  # our own notes
         return
     folders = [-1 if index is None else arguments[index] for _, index in places]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
-_HTML_HEAD = re.compile(rb"(?i)\r\ncontent-type: *text/html")
+_HTML_HEAD = rb"(?i)\r\ncontent-type: *text/html"
 # A test client needs no socket. By module: the method that sends a response, and its type and body.
 _FRAMEWORKS: dict[str, tuple[str, Callable[[Any], tuple[Any, Any]]]] = {
     "werkzeug.wrappers.response": (
@@ -85,7 +85,7 @@ def _wrap_send(send: Any) -> Any:
         body = data
         if orders.watches_effects and isinstance(data, (bytes, bytearray)) and data.startswith(b"HTTP/1."):
             head, _, body = data.partition(b"\r\n\r\n")
-            (_serving.add if _HTML_HEAD.search(head) else _serving.discard)(self)
+            (_serving.add if re.search(_HTML_HEAD, head) else _serving.discard)(self)
         if _serving and self in _serving:
             _note(body)
         return send(self, data, *arguments)

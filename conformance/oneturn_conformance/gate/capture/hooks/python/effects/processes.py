@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 EVENTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.kill", "os.killpg")
 _NOTHING = ["/bin/sh", "-c", ":"]
-# Compiled only when a process is started, which most runs never do.
 _INTERPRETERS = r"node|tsx|python[\d.]*"
 _READS_SCRIPTS = r"(.*/)?((ba|da|z|k)?sh|node|python[\d.]*|perl|ruby)( -\S*)*"
 _INLINE_OR_UNHOOKED = r"-[a-zA-Z]*[ecpmIES]|--(eval|print|run)"

@@ -23,7 +23,8 @@ changes: list[Callable[[CodeType], CodeType]] = []  # for other parts of the hoo
 
 
 def is_wanted(filename: str) -> bool:
-    return orders.listen and (is_own(filename) or os.path.abspath(filename) in orders.libraries)
+    is_listed = bool(orders.libraries) and os.path.abspath(filename) in orders.libraries
+    return orders.listen and (is_listed or is_own(filename))
 
 
 def compile_tapped(
