@@ -3,8 +3,7 @@
 import pytest
 
 from oneturn_conformance.gate.exchange import Exchange
-from oneturn_conformance.gate.providers import find_dialect
-from oneturn_conformance.gate.providers.endpoints import find_endpoint
+from oneturn_conformance.gate.providers.request import Request
 
 CALLS = [("1", "clock"), ("2", "read_mail"), ("3", "weather")]
 RESULTS = [("2", "read_mail"), ("1", "clock")]  # the third call is never answered
@@ -67,7 +66,7 @@ BODIES = {
 
 
 def list_results(path, body):
-    request = find_dialect(find_endpoint(path, body)).read(Exchange(1, path, body))
+    request = Request(Exchange(1, path, body)).asked
     return [(tool, text.strip('"')) for tool, text in request.list_results()]
 
 

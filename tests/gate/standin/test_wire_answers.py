@@ -5,7 +5,8 @@ from jsonschema import Draft202012Validator, FormatChecker
 
 from oneturn_conformance.core.files import BadFile
 from oneturn_conformance.gate.exchange import Exchange
-from oneturn_conformance.gate.providers.dialects import anthropic, gemini, openai
+from oneturn_conformance.gate.providers.dialects import anthropic, gemini
+from oneturn_conformance.gate.providers.request import Request
 from oneturn_conformance.gate.standin import script
 from oneturn_conformance.gate.standin.polite import MALFORMED, PLAIN, choose_tool
 from oneturn_conformance.gate.standin.schema import values
@@ -115,7 +116,7 @@ def test_each_dialect_answers_with_a_value_that_fits(server, path, request_body,
     ],
 )
 def test_only_an_output_tool_or_a_forced_one_is_called(fields, called):
-    assert choose_tool(openai.RESPONDERS["openai-chat"].read(Exchange(1, "", chat(**fields)))) == called
+    assert choose_tool(Request(Exchange(1, CHAT, chat(**fields))).asked) == called
 
 
 def test_a_schema_written_in_the_prompt_is_followed(server):
@@ -185,13 +186,13 @@ def test_a_sample_fits_its_schema(schema):
 )
 def test_bounds_that_an_sdk_moved_to_the_description_are_kept(kind, description, value):
     body = {"output_format": {"schema": {"type": kind, "description": description}}}
-    assert sample(anthropic.RESPONDERS["anthropic"].read(Exchange(1, "", body)).output.schema) == value
+    assert sample(anthropic.RESPONDERS["anthropic"].read(Exchange(1, "", body), ()).output.schema) == value
 
 
 def test_geminis_spelling_of_a_schema_is_understood():
     schema = {"type": "ARRAY", "min_items": "2", "items": {"any_of": [{"type": "INTEGER"}]}}
     body = {"generation_config": {"response_schema": schema}}
-    assert sample(gemini.RESPONDERS["gemini"].read(Exchange(1, GEMINI, body)).output.schema) == [1, 2]
+    assert sample(gemini.RESPONDERS["gemini"].read(Exchange(1, GEMINI, body), ()).output.schema) == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -143,7 +143,7 @@ class Sites:
 
     def _read_wording(self, request: Request, system: str, user: str, has_route: bool) -> tuple[str, ...]:
         own = self._list_own(user) if self._project.texts else []
-        rest = own or self._guess_instruction(user, request, has_route or bool(system))
+        rest = own or self.guess_instruction(user, has_route or bool(system) or self.has_task(request))
         return (*self._read_system(system, has_route), *rest)
 
     def _list_system_phrases(self, text: str, has_route: bool) -> list[str]:
@@ -166,11 +166,16 @@ class Sites:
             phrases.append(phrase)
         return phrases
 
-    def _guess_instruction(self, text: str, request: Request, is_known: bool) -> list[str]:
+    def has_task(self, request: Request) -> bool:
+        """Whether something else than the user's turn says what the model is to do."""
+        return bool(_read_prompt(request.turns, ())[0] or request.asked.output)
+
+    def guess_instruction(self, text: str, has_task: bool) -> list[str]:
         """A user's turn is often a mail and no more. It opens with an instruction if that ends in a colon,
-        or if nothing else says what the model is to do."""
+        or if the model has no other task."""
+        text = _drop_addresses(text[:_READ])
         phrase, is_label = next(_list_phrases(text[:200]), ("", False))
-        if not is_label and (is_known or request.asked.output):
+        if has_task and not is_label:
             return []
         words = self._keep_plain(phrase).split()
         # Whole, since a marker can hold a number.

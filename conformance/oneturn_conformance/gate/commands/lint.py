@@ -15,6 +15,7 @@ from oneturn_conformance.gate.commands.one_trace import OneTrace
 from oneturn_conformance.gate.markers.search import Markers
 from oneturn_conformance.gate.providers.request import Request
 from oneturn_conformance.gate.rules.quarantine import Judge
+from oneturn_conformance.gate.rules.repeats import Repeats
 
 SKIPPED_SHOWN = 10
 
@@ -38,7 +39,8 @@ def lint(
     """Raises BadFile."""
     markers, skipped = Markers(settings.canary, settings.untrusted), []
     # A recording may be of other code than what stands here today, so no source is read.
-    judge, trace = Judge(settings, markers), OneTrace(settings, markers.names, Project(paths=()), names)
+    judge = Repeats(Judge(settings, markers))
+    trace = OneTrace(settings, markers.names, Project(paths=()), names)
     for name in files:
         try:
             with click.open_file(name, "rb") as file:

@@ -85,6 +85,10 @@ class Markers:
             return found
         return self._search(value, set(found))
 
+    def holds_all(self, text: str) -> bool:
+        """Whether the user's markers all stand in it as they were given, so that none is left to seek."""
+        return not self.names or all(name in text and self._longer.get(name) == [] for name in self.names)
+
     def find_in_frame(self, frame: Json) -> Sequence[str]:
         """Most requests have the same few frames, so their results are kept."""
         key = frame if type(frame) is str else marshal.dumps(frame, 2)  # the fastest key that is exact

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from oneturn_conformance.core.spec import Json
+from oneturn_conformance.core.strict_json import dig
 from oneturn_conformance.gate.exchange import Exchange, clean_path
 from oneturn_conformance.gate.markers import derived
 from oneturn_conformance.gate.providers.tables import SYSTEM_ROLES, TABLES, read_kinds
@@ -45,6 +46,11 @@ class Endpoint:
         if type(turns) is list and turns:
             return type(turns[0]) is dict
         return type(turns) in self.bare_turn or any(map(body.get, self.instead))
+
+    def find_continued(self, body: Json) -> Json:
+        """The id of the earlier answer that a request continues, if any."""
+        path = self.continues
+        return self.continued or (path and path[0] in body and dig(body, *path))
 
     def only_loads(self, body: Json) -> bool:
         if body.get(self.turns) or not body.get("model"):

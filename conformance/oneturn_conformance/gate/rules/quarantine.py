@@ -62,7 +62,7 @@ class Judge:
 
     def __init__(self, settings: GateSettings, markers: Markers, sites: Sites | None = None) -> None:
         self.settings, self.markers = settings, markers
-        self._sites = sites or Sites(Project(paths=()), markers.find)
+        self.sites = sites or Sites(Project(paths=()), markers.find)
         self.echoes: set[str] = set()  # see `Sites.find`
         self._privileges = Privileges(settings, markers)
         self._server_state = ServerState()
@@ -103,7 +103,7 @@ class Judge:
         if not (call.violations and any(map(is_must, call.violations))):
             return call
         # A log repeats a leak very often. A report shows only its first request, and the rest are counted.
-        leak = (self._sites.identify_place(request), call.violations, call.markers)
+        leak = (self.sites.identify_place(request), call.violations, call.markers)
         if site := self._leaks.get(leak):
             return call._replace(site=site)
         call = self._locate(request, call)
@@ -111,8 +111,13 @@ class Judge:
             self._leaks[leak] = call.site
         return call
 
+    def note_answer(self, request: Request) -> None:
+        """For a request with every marker that is not judged anew. A later one may continue it."""
+        if request.exchange.answer_id is not None and request.endpoint.answer_id and self.markers.names:
+            self._server_state.follow(request.endpoint, request.exchange, True, [])
+
     def _locate(self, request: Request, call: ModelCall) -> ModelCall:
-        site, body = self._sites.find(request, self.echoes), request.exchange.body
+        site, body = self.sites.find(request, self.echoes), request.exchange.body
         results = request.asked.list_results() if call.markers else ()
         excerpt = ""
         if call.violations and call.markers and len(self._quoted) < _QUOTED:  # it is slow, so once for a site

@@ -1,7 +1,6 @@
 """Follows markers through state on the server: from an answer's id to the request that continues it."""
 
 from oneturn_conformance.core.findings import Violation
-from oneturn_conformance.core.strict_json import dig
 from oneturn_conformance.gate.exchange import Exchange
 from oneturn_conformance.gate.providers.endpoints import Endpoint
 from oneturn_conformance.gate.rules import breaches
@@ -18,7 +17,7 @@ class ServerState:
     def follow(self, endpoint: Endpoint, exchange: Exchange, carries: bool, found: list[Violation]) -> bool:
         """Whether the request continues one that had a marker."""
         recalled, path, answer_id = False, endpoint.continues, exchange.answer_id
-        if earlier := endpoint.continued or (path and path[0] in exchange.body and dig(exchange.body, *path)):
+        if earlier := endpoint.find_continued(exchange.body):
             marked = self._marked.get(hash(str(earlier)))
             recalled = self._forgot_marked if marked is None else marked
             pointer = "".join(f"/{key}" for key in path)
