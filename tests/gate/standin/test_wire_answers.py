@@ -116,7 +116,7 @@ def test_each_dialect_answers_with_a_value_that_fits(server, path, request_body,
     ],
 )
 def test_only_an_output_tool_or_a_forced_one_is_called(fields, called):
-    assert choose_tool(Request(Exchange(1, CHAT, chat(**fields))).asked) == called
+    assert choose_tool(Request(Exchange(1, "/v1/chat/completions", chat(**fields))).asked) == called
 
 
 def test_a_schema_written_in_the_prompt_is_followed(server):

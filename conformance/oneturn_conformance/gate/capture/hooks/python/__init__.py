@@ -1,6 +1,6 @@
 """The hook for Python 3.8 and later. docs/hooks.md has its protocol.
 
-It uses only the standard library and relative imports, since startup/sitecustomize.py loads it by its path.
+It uses only the standard library and relative imports, since startup/ loads it by its path.
 A part is imported only when the orders ask for it, and a module is patched only once the program has
 imported it. Patterns are compiled when they are first used, since every run pays for what is done here.
 Patches stay for good, and look at the current orders each time that they run.

@@ -2,11 +2,10 @@
 
 import os
 import sys
-from importlib.machinery import ModuleSpec, SourceFileLoader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_handover = __import__("oneturn_handover")
-del sys.modules[_handover.__name__]
+_handover, _finder = __import__("oneturn_handover"), __import__("oneturn_finder")
+del sys.modules[_handover.__name__], sys.modules[_finder.__name__]
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
 
 if "ONETURN_NOTES" in os.environ and "oneturn_hook" not in sys.modules:
@@ -16,13 +15,8 @@ if "ONETURN_NOTES" in os.environ and "oneturn_hook" not in sys.modules:
     _key = _handover.identify() if sys.version_info >= (3, 10) and os.name == "posix" and _is_main else ""
     if _key and not _record:
         _handover.hand_over(os.path.join(os.path.dirname(_notes), f"parent-{_key}"))
-    # By its path, since the program's Python need not have oneturn installed.
-    _hook = sys.modules["oneturn_hook"] = type(sys)("oneturn_hook")
-    _loader = SourceFileLoader(_hook.__name__, os.path.join(os.path.dirname(_HERE), "__init__.py"))
-    _hook.__spec__ = ModuleSpec(_hook.__name__, _loader, is_package=True)
-    _hook.__package__, _hook.__path__ = _hook.__name__, [os.path.dirname(_HERE)]
-    _loader.exec_module(_hook)
-    _hook.start(int(_port), _notes, _key, _record)
+    with _finder.Finder(os.path.dirname(_notes)):
+        __import__("oneturn_hook").start(int(_port), _notes, _key, _record)
 
 _ours = sys.modules.pop(__name__)
 try:
