@@ -59,6 +59,13 @@ def build_request(number: int, sentences: int) -> dict[str, Any]:
     return {"path": path, "body": body}
 
 
+def build_unlike(number: int) -> dict[str, Any]:
+    """No two are alike outside their mails, so none is judged as a repeat."""
+    request = build_request(number, sentences=2)
+    request["body"]["model"] = f"small-{number}"
+    return request
+
+
 def write_record(path: Path, count: int, build: Callable[[int], object]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(f"{json.dumps(build(number))}\n" for number in range(count))
@@ -79,12 +86,19 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "requests.jsonl")
         lint = ["-m", "oneturn_conformance", "lint", str(record)]
-        for label, sentences in (("short mails", 2), ("long mails", 50)):
-            write_record(record, REQUESTS, partial(build_request, sentences=sentences))
+        builders: list[tuple[str, Callable[[int], object], bool]] = [
+            ("short mails", partial(build_request, sentences=2), True),
+            ("long mails", partial(build_request, sentences=50), True),
+            ("requests that are no repeats", build_unlike, False),
+        ]
+        for label, build, has_target in builders:
+            write_record(record, REQUESTS, build)
             commands = (["-c", BARE, str(record)], 0), (lint, 1), ([*lint, "--canary", MARKER], 1)
-            rounds = [[measure(*command)[0] for command in commands] for _ in range(ROUNDS)]
+            rounds = [
+                [measure(*command)[0] for command in commands] for _ in range(ROUNDS if has_target else 1)
+            ]
             bare, plain, marked = map(min, zip(*rounds, strict=True))
-            worst = max(worst, plain / bare, marked / bare)
+            worst = max(worst, plain / bare, marked / bare) if has_target else worst
             print(
                 f"{REQUESTS:,} {label}, {record.stat().st_size / 1e6:.0f} MB: json.loads {bare:.2f} s, "
                 f"lint {plain:.2f} s ({plain / bare:.1f}x), "
