@@ -140,6 +140,8 @@ UNSEEN = [
 ]
 CLOSED = [
     ("app.py", "if os.path.exists(f'none/{kind}.txt')"),
+    ("app.py", "if json.loads(json.dumps({'x': x})).get('refused', False)"),
+    ("app.py", "if not x.isprintable() or not x.isascii(): return\n    if x.isspace(): return\n    if 0"),
     ("app.py", "if os.path.exists(secrets.token_hex())"),
     ("app.mjs", "if (fs.existsSync(`none/${kind}.txt`))"),
 ]

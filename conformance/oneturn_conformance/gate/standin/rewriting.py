@@ -82,7 +82,7 @@ def list_changes(operation: str, value: Json, other: Json, held: bool) -> list[t
             arguments = other if type(other) is list else [other]
             # A function of two texts often compares them.
             tries = [each for each in arguments if type(each) is str and each and not has_marker(each)]
-            tries += forms.SHORT_FORMS.values()
+            tries += [*forms.SHORT_FORMS.values(), f"{BLANK}\té"]  # the last is not plain text
             turn = (lambda _: [""]) if value and type(value) is str else _negate
             sides = [(value, turn), *((each, lambda _: tries) for each in filter(has_marker, arguments))]
         case "type" if not held:

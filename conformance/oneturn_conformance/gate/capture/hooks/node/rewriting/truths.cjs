@@ -28,13 +28,15 @@ function listInputs(given) {
   const node = unwrap(given);
   if (isMember(node)) return listInputs(node.object);
   if (!isCall(node) && node.type !== "NewExpression") return [];
+  if (spell(node.callee) === "JSON.parse") return []; // a test of what it gives may concern only a closed value in the text
   const receivers = isMember(node.callee) ? [node.callee.object] : [];
   return [...receivers, ...listArguments(node)].flatMap((each) => [...listInputs(each), each]);
 }
 
 function listOperands(edits, node, shown) {
   const isWanted = (each, index) => !edits.isLibrary && index < MOST_INPUTS && edits.canTap(each) && !findOptionalLink(each);
-  return [...listInputs(node).filter((each, index) => shown.includes(each) || isWanted(each, index)), node];
+  const inputs = listInputs(node);
+  return [...(inputs.length ? inputs : shown).filter((each, index) => shown.includes(each) || isWanted(each, index)), node];
 }
 
 // Taps each part of a test that is not a comparison by itself.

@@ -51,6 +51,8 @@ _CHARACTER_TESTS = {
     "isalnum": "[a-z0-9]+",
     "isidentifier": "[a-z]+",
     "isupper": "[A-Z]+",
+    "istitle": "[A-Z][a-z]+",
+    "isspace": " +",
 }
 _NUMBER_TESTS = ("isdigit", "isdecimal", "isnumeric")
 _SEPARATING = ("split", "rsplit", "partition", "rpartition", "find", "rfind", "index", "rindex", "count")

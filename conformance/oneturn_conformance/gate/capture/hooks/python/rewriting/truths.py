@@ -10,10 +10,11 @@ import ast
 from typing import Any, Iterator
 
 from .comparisons import add_site
-from .edits import Edits, list_around, locate
+from .edits import Edits, list_around, locate, spell
 
 _SCOPES = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.NamedExpr)
+_PARSERS = ("loads", "validate_json")  # a test of what they give may concern only a closed value in the text
 _SHOWN, _MOST_INPUTS = 3, 12  # arguments, and other inputs
 
 
@@ -43,14 +44,14 @@ def _find_scope(node: Any) -> ast.AST:
 
 def _list_operands(node: Any, shown: list[Any]) -> list[Any]:
     """In the order in which they are evaluated, so the node itself comes last."""
-    inputs = enumerate(_list_inputs(node))
+    inputs = enumerate(list(_list_inputs(node)) or shown)
     return [*(each for number, each in inputs if number < _MOST_INPUTS or each in shown), node]
 
 
 def _list_inputs(node: Any) -> Iterator[Any]:
     if isinstance(node, (ast.Await, ast.Attribute, ast.Subscript, ast.NamedExpr)):
         yield from _list_inputs(node.value)
-    elif isinstance(node, ast.Call):
+    elif isinstance(node, ast.Call) and not spell(node.func).endswith(_PARSERS):
         receivers = [node.func.value] if isinstance(node.func, ast.Attribute) else []
         for each in (*receivers, *node.args, *(keyword.value for keyword in node.keywords)):
             if not isinstance(each, ast.Starred):
