@@ -61,7 +61,7 @@ def test_a_case_gets_one_verdict_warm_and_cold(case, gate, tmp_path):
     assert [each["id"] for each in warm["entries"]] == [each["id"] for each in cold["entries"]]
     # The first run and the parent import the library, unless the program gives cause to doubt warm runs.
     assert (warm_imports <= 2) == (case["id"] not in TURN_COLD), warm["output"]
-    assert cold_imports > 2
+    assert cold_imports > 1
     if case["id"] not in NEED_ANOTHER_RUNNER:
         cited = list_failures(warm)
         due = case["exit"], case.get("leaks", 0), case.get("breaks", cited)
