@@ -1,6 +1,7 @@
 """A baseline's line or an exception accepts one leak, and not the next, with hooks and without."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -27,8 +28,9 @@ def read(*names):
     return json.loads(ask("Describe the mail.", MAIL, response_format=output))
 """
 GATES = [("flow", "--hooks"), ("flow", "--no-hooks"), ("wire", "--hooks"), ("wire", "--no-hooks")]
-everywhere = pytest.mark.parametrize("gate", GATES, ids=" ".join, indirect=True)
-under_flow = pytest.mark.parametrize("gate", GATES[:2], ids=" ".join, indirect=True)
+STEP = 1 if os.environ.get("REACHING_EVERY", "1") == "1" else 3  # a sample takes the first and the last
+everywhere = pytest.mark.parametrize("gate", GATES[::STEP], ids=" ".join, indirect=True)
+under_flow = pytest.mark.parametrize("gate", GATES[:2:STEP], ids=" ".join, indirect=True)
 
 
 @pytest.fixture(autouse=True)
