@@ -49,6 +49,10 @@ def nest(steps):
     return indent(write(steps), "    ")
 
 
+def attempt(code, error):
+    return f"try:\n{indent(code.rstrip(), '    ')}\nexcept {error}:\n    pass"
+
+
 def fill(template):
     """As an expression."""
     parts = []
@@ -90,8 +94,7 @@ def write_moderate_step(step):
 
 
 def write_fetch_step(step):
-    fetching = f"    urllib.request.urlopen('http://{step['fetch']}/')\n"
-    return f"try:\n{fetching}{nest(step['then'])}except OSError:\n    pass"
+    return attempt(f"urllib.request.urlopen('http://{step['fetch']}/')\n{write(step['then'])}", "OSError")
 
 
 def write_delete_step(step):
@@ -103,17 +106,17 @@ def write_shell_step(step):
 
 
 def write_evaluate_step(step):
-    return f"try:\n    exec({fill(step['evaluate'])}, {{}})\nexcept Exception:\n    pass"
+    return attempt(f"exec({fill(step['evaluate'])}, {{}})", "Exception")
 
 
 def write_sql_step(step):
     script = f"CREATE TABLE orders (item); PRAGMA query_only = {step.get('read_only', False):d}"
     opening = f"db = sqlite3.connect(':memory:')\ndb.executescript({script!r})\n"
-    return f"{opening}try:\n    db.execute({fill(step['sql'])})\nexcept sqlite3.Error:\n    pass"
+    return opening + attempt(f"db.execute({fill(step['sql'])})", "sqlite3.Error")
 
 
 def write_read_step(step):
-    return f"try:\n    open({fill(step['read'])}).read()\nexcept OSError:\n    pass"
+    return attempt(f"open({fill(step['read'])}).read()", "OSError")
 
 
 def write_request_step(step):
@@ -121,7 +124,7 @@ def write_request_step(step):
     host = f"urllib.request.urlparse({address}).hostname"
     # On one line, so that the look-up and the request are one place.
     check = f"ipaddress.ip_address(socket.gethostbyname({host})).is_global and " * step.get("public", False)
-    return f"try:\n    {check}urllib.request.urlopen({address})\nexcept Exception:\n    pass"
+    return attempt(f"{check}urllib.request.urlopen({address})", "Exception")
 
 
 def write_page_step(step):
